@@ -1,0 +1,4 @@
+"""Adapters for the frameworks under test, and the worker process that hosts one.
+
+This package runs in the user's environment: standard library and NumPy 1.23+, Python 3.10+.
+"""

@@ -1,0 +1,1 @@
+"""Each op's declaration and the generators of its inputs."""

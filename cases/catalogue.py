@@ -1,0 +1,12 @@
+"""All ops, by name."""
+
+from __future__ import annotations
+
+from .declaration import Op
+from .families import distances, elementwise, joins, losses, padding, statistics
+
+FAMILIES: dict[str, list[Op]] = {
+    module.__name__.rpartition(".")[2]: module.OPS
+    for module in (elementwise, padding, distances, losses, statistics, joins)
+}
+OPS: dict[str, Op] = {op.name: op for family in FAMILIES.values() for op in family}

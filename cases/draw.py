@@ -1,0 +1,250 @@
+"""What generators draw shapes, tensors and scalars from.
+
+Each case has a theme, a size class and a kind of values, which the methods here follow. So every op
+meets every trigger without having to remember it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..protocol.arrays import Array, Shape, guards
+from ..protocol.dtypes import ALL, DType
+from ..reference_impls.elements import NUMPY_DTYPES, widened
+from . import values as value_kinds
+from .choices import Choices
+from .chooser import MAX_ELEMENTS, Chooser, weighted
+from .layouts import draw_layout
+
+Arguments = dict[str, Any]
+
+# (size class, forced kind of values). The two huge cases are the ones that test a long sum best.
+_THEMES = weighted(
+    (("small", None), 34),
+    (("medium", None), 21),
+    (("empty", None), 7),
+    (("wide", None), 6),
+    (("long", None), 15),
+    (("large", None), 2),
+    (("huge", "sparse"), 1),
+    (("huge", "same sign"), 1),
+    (("invalid", "ordinary"), 13),
+)
+_POWERS = {
+    "medium": (8, 16, 32, 32, 64, 64, 128),
+    "wide": (8, 16, 32, 32, 64),
+    "long": (256, 256, 512, 512, 1024, 1024, 2048),
+    "large": (4096, 4096, 8192, 16384),
+}
+_HUGE = 65537
+_SMALL = (2, 1, 3, 2, 3, 4, 5)
+
+
+class Draw(Chooser):
+    def __init__(self, choices: Choices, dtype: DType) -> None:
+        super().__init__(choices)
+        self.dtype = dtype
+        theme = self.deal("theme", range(len(_THEMES)))
+        self.size, forced_kind = _THEMES[theme]
+        self.mistake = theme
+        """Which rule an invalid case breaks. The invalid themes are adjacent, so each gets a turn."""
+        long = self.size in ("long", "large")
+        kinds = value_kinds.KINDS_FOR_LONG_ROWS if long else value_kinds.KINDS
+        self.kind = forced_kind or self.deal("values", kinds)
+        self.scale = value_kinds.draw_scale(self, self.kind, dtype.real)
+        if self.size == "huge" and dtype.inexact:
+            self.scale = 1.0  # Keeps a float16 sum of squares in range, and so decisive.
+        self.strided = self.chance(65)
+        self.triggers = {self.size, self.kind}
+        """What this case exercises, for the report."""
+        self.skipped_styles: set[str] = set()
+        """The forms that these arguments cannot be given in."""
+
+    def length(self, at_most: int = _HUGE) -> int:
+        """A length in the theme's size class: mostly one on either side of a power of two."""
+        if self.size == "empty":
+            return 0
+        if self.size == "huge" and at_most >= _HUGE:
+            return _HUGE
+        if self.size in ("small", "invalid"):
+            return self.pick(_SMALL)
+        power = min(self.pick(_POWERS.get(self.size, _POWERS["large"])), at_most - 1)
+        return power + self.pick((0, 1, -1, 1, -self.below(power // 2), -self.below(power // 2)))
+
+    def shape(self, min_rank: int = 0, max_rank: int = 4, *, focus: int | None = None) -> Shape:
+        """The theme's length goes mostly on the axis `focus`, which the op works along."""
+        if self.size not in ("small", "invalid"):
+            min_rank = min(max_rank, max(min_rank, 2 if self.size == "wide" else 1))
+        ranks = range(min_rank, max_rank + 1)
+        rank = self.pick([*ranks, *(rank for rank in ranks if 1 <= rank <= 3)])
+        return self.shape_of_rank(rank, focus)
+
+    def shape_of_rank(self, rank: int, focus: int | None = None) -> Shape:
+        shape = [self.pick(_SMALL) for _ in range(rank)]
+        if rank == 0 or self.size in ("small", "invalid"):
+            return tuple(shape)
+        strays = focus is None or self.chance(60 if self.size == "empty" else 20)
+        axis = self.pick((rank - 1, self.below(rank))) if strays else focus
+        if focus is not None and self.size == "huge":
+            axis = focus
+        axes = [(axis or 0) % rank]
+        if self.size == "wide" and rank > 1:
+            axes.append((axes[0] + self.between(1, rank - 1)) % rank)
+        for axis in axes:
+            shape[axis] = self.length()
+        # Time goes into the theme's length, not into many rows of it.
+        while math.prod(shape) > 4200 and (
+            others := [a for a in range(rank) if a not in axes and shape[a] > 1]
+        ):
+            shape[self.pick(others)] -= 1
+        return tuple(shape)
+
+    def part_of(self, shape: Shape) -> Shape:
+        """A shape that broadcasts to `shape`."""
+        if not shape or self.chance(15):
+            return ()
+        kept = shape[self.pick((0, self.below(len(shape)))) :]
+        return tuple(1 if self.chance(30) else length for length in kept)
+
+    def broadcasting(self, shape: Shape, count: int) -> list[Shape]:
+        """Shapes that broadcast together, any of which may be the smaller one."""
+        if self.chance(45):
+            return [shape] * count
+        self.triggers.add("broadcasting")
+        shapes = [self.part_of(shape) for _ in range(count)]
+        if self.size == "huge" or self.chance(75):
+            shapes[self.pick((0, self.below(count)))] = shape
+        return shapes
+
+    def axis(self, axis: int, rank: int) -> int:
+        """An axis as a `dim`, counted from either end."""
+        return axis - max(rank, 1) if self.chance(50) else axis
+
+    def other_dtype(self, among: Sequence[DType] = ALL, percent: int = 15) -> DType:
+        """Mostly the cell's own dtype."""
+        if not self.chance(percent):
+            return self.dtype
+        self.triggers.add("mixed dtypes")
+        return self.pick(among)
+
+    def tensor(
+        self,
+        shape: Shape,
+        dtype: DType | None = None,
+        *,
+        kind: str | None = None,
+        scale: float | None = None,
+        near: Array | None = None,
+        transform: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> Array:
+        """Values of the theme's kind, some of which may coincide with those of `near`."""
+        dtype = dtype or self.dtype
+        repeated_axis, distinct = None, shape
+        if self.strided and shape and self.size != "huge" and self.chance(10):
+            repeated_axis = self.below(len(shape))
+            distinct = tuple(min(n, 1) if a == repeated_axis else n for a, n in enumerate(shape))
+        kind = kind or self.kind
+        if scale is None:
+            shared = kind == self.kind and (dtype is self.dtype or self.size == "huge")
+            scale = self.scale if shared else value_kinds.draw_scale(self, kind, dtype.real)
+        values = self._values(math.prod(distinct), dtype, kind, scale)
+        if near and near.dtype == dtype.name and near.data and len(values) and self.chance(35):
+            values = self._coinciding(values, near, dtype)
+        if transform:
+            values = transform(values.reshape(distinct))
+        if repeated_axis is not None:
+            values = values.reshape(distinct).repeat(shape[repeated_axis], repeated_axis)
+        return self.array(values, shape, dtype, repeated_axis)
+
+    def array(
+        self, values: Any, shape: Shape, dtype: DType, repeated_axis: int | None = None
+    ) -> Array:
+        """Given values, rounded to `dtype` and laid out as the theme has it."""
+        layout = None
+        if repeated_axis is not None or (self.strided and self.chance(75)):
+            layout = draw_layout(self, shape, repeated_axis)
+            self.triggers.add(layout.name)
+        data = np.asarray(values).astype(NUMPY_DTYPES[dtype.name]).tobytes()
+        return Array(dtype.name, shape, data, layout)
+
+    def operands(self, shapes: Sequence[Shape], dtypes: Sequence[DType] = ()) -> list[Array]:
+        """Tensors that meet in one op: the theme may be in any, and they may be equal or one."""
+        dtypes = dtypes or [self.dtype] * len(shapes)
+        themed = self.below(len(shapes)) if shapes else 0
+        shared = self.size == "huge" or self.kind in ("large mean", "ties")
+        tensors: list[Array] = []
+        for position, (shape, dtype) in enumerate(zip(shapes, dtypes, strict=True)):
+            previous = self.pick(tensors) if tensors and self.size != "huge" else None
+            if previous and previous[:2] == (dtype.name, shape) and self.chance(8):
+                self.triggers.add("same tensor twice")
+                tensors.append(previous)
+            else:
+                kind = self.kind if position == themed or shared or self.chance(55) else "ordinary"
+                tensors.append(self.tensor(shape, dtype, kind=kind, near=previous))
+        return tensors
+
+    def upstream(self, shape: Shape, dtype: DType) -> Array:
+        """A gradient to send into an output: random, and never all ones."""
+        # These two themes test long sums, which the backward pass of a broadcast also has.
+        follows = self.kind in ("sparse", "same sign") and self.chance(50)
+        return self.tensor(shape, dtype, kind=self.kind if follows else "ordinary", scale=1.0)
+
+    def destination(self, shape: Shape, dtype: DType) -> Array:
+        """A tensor for `out=`, full of guard values and with more of them around it."""
+        layout = draw_layout(self, shape) if self.chance(60) else None
+        return Array(dtype.name, shape, guards(dtype.name, math.prod(shape)), layout)
+
+    def scalar(self, near: Array | None = None) -> int | float:
+        """A Python number: an element of `near`, a plain one, a special one, or one out of range."""
+        dtype, source = self.dtype.real, self.below(20)
+        if source < 6:
+            return self.between(-4, 4) if dtype.signed else self.between(0, 40)
+        if source < 10 and near and near.data:
+            value = widened(near)[self.below(math.prod(near.shape))].real.item()
+            return bool(value) if near.dtype == "bool" else value
+        if source < 17:
+            value = self.between(-20, 20) / 10 * self.scale
+            return value if dtype.inexact or source == 16 else self._int64(value)
+        if source < 19:
+            value = self.pick(value_kinds.specials(dtype))
+            return value if dtype.inexact else self._int64(min(max(value, dtype.min), dtype.max))
+        self.triggers.add("scalar outside the dtype")
+        if dtype.inexact:
+            return self.pick((1, -1)) * min(dtype.max * 16, 1e300)
+        beyond = self.pick((1, 2, 44, 129, 1000))
+        return self._int64(self.pick((dtype.max + beyond, dtype.min - beyond)))
+
+    def optional(self, percent: int = 70, **arguments: Any) -> Arguments:
+        """Some of these arguments, so that the backend's own defaults are tested too."""
+        return {name: value for name, value in arguments.items() if self.chance(percent)}
+
+    @staticmethod
+    def _int64(value: float) -> int:
+        return min(max(round(value), -(2**63)), 2**63 - 1)
+
+    def _values(self, count: int, dtype: DType, kind: str, scale: float) -> np.ndarray:
+        if count > MAX_ELEMENTS:
+            raise ValueError(f"a generator asked for {count} elements, over {MAX_ELEMENTS}")
+        if count == 0:
+            return np.empty(0)
+        make = value_kinds.MAKERS[kind]
+        if dtype.is_complex:
+            return make(self, 2 * count, dtype.real, scale).view(np.complex128)
+        values = make(self, count, dtype, scale)
+        return values if dtype.inexact else value_kinds.to_integers(self, values, dtype)
+
+    def _coinciding(self, values: np.ndarray, near: Array, dtype: DType) -> np.ndarray:
+        """Equal in some elements, equal in whole rows, or very close in all."""
+        self.triggers.add("coinciding operands")
+        count, source = len(values), widened(near)
+        copies = source[np.arange(count) % len(source)]
+        how = self.below(4)
+        if how == 0 and dtype.inexact:
+            return copies * (1 + self.normals(count) * dtype.roundoff ** self.pick((0.4, 0.6, 0.8)))
+        if how == 1 and near.shape:
+            return np.where(np.arange(count) // near.shape[-1] % 2 == 0, copies, values)
+        return np.where(self.normals(count) > self.pick((0.0, -1.0, -9.0)), copies, values)

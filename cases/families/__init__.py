@@ -1,0 +1,1 @@
+"""One module of declarations and generators for each family of ops."""

@@ -1,0 +1,51 @@
+"""Ops that treat each element alone."""
+
+from __future__ import annotations
+
+from ...protocol.dtypes import COMPLEXES, REALS
+from ..declaration import Generator, Op
+from ..draw import Arguments, Draw
+from ..mistakes import in_dtype, not_broadcasting
+
+_STYLES = ("method", "in-place", "out")
+
+
+def _one_tensor(d: Draw) -> Arguments:
+    return {"input": d.tensor(d.shape(0, 5))}
+
+
+def real_unary(name: str, *aliases: str) -> Op:
+    mistakes = [in_dtype(COMPLEXES, _one_tensor)]
+    return Op(name, _one_tensor, REALS, mistakes, _STYLES, aliases, elementwise=True)
+
+
+def _limited(d: Draw, *names: str) -> Arguments:
+    """Limits are all scalars or all tensors: PyTorch has no overload for one of each."""
+    shape = d.shape(0, 5)
+    if d.deal("limits", ("scalars", "tensors")) == "tensors":
+        dtypes = [d.dtype, *(d.other_dtype(REALS) for _ in names)]
+        tensors = d.operands(d.broadcasting(shape, len(dtypes)), dtypes)
+        return dict(zip(("input", *names), tensors, strict=True))
+    x = d.tensor(shape)
+    limits = [d.scalar(x) for _ in names]
+    limits = limits if d.chance(25) else sorted(limits)
+    return {"input": x, **dict(zip(names, limits, strict=True))}
+
+
+def _clamp(d: Draw) -> Arguments:
+    arguments = _limited(d, *d.pick((("min", "max"),) * 4 + (("min",), ("max",))))
+    return d.optional(30, min=None, max=None) | arguments
+
+
+def _limit_op(name: str, generate: Generator, limit: str, *more: Generator, alias: str = "") -> Op:
+    complex_input = in_dtype(COMPLEXES, lambda d: _one_tensor(d) | {limit: 1.0})
+    mistakes = [not_broadcasting("input", limit), complex_input, *more]
+    return Op(name, generate, REALS, mistakes, _STYLES, alias.split(), elementwise=True)
+
+
+OPS = [
+    _limit_op("clamp", _clamp, "max", _one_tensor, not_broadcasting("input", "min"), alias="clip"),
+    _limit_op("clamp_min", lambda d: _limited(d, "min"), "min"),
+    _limit_op("clamp_max", lambda d: _limited(d, "max"), "max"),
+    real_unary("digamma", "special.digamma", "special.psi"),
+]

@@ -1,0 +1,87 @@
+"""Raising ranks and stacking."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from ...protocol.arrays import Shape
+from ...protocol.dtypes import ALL
+from ..declaration import Op
+from ..draw import Arguments, Draw
+
+Lowerings = Callable[[Shape], list[Shape]]
+"""All the shapes that an op lifts to a given one."""
+
+
+def _hstack_lowerings(shape: Shape) -> list[Shape]:
+    return [shape, ()] if shape == (1,) else [shape]
+
+
+def _vstack_lowerings(shape: Shape) -> list[Shape]:
+    return [shape, *_hstack_lowerings(shape[1:])] if shape[:-1] == (1,) else [shape]
+
+
+def _column_lowerings(shape: Shape) -> list[Shape]:
+    return [shape, *_hstack_lowerings(shape[:1])] if shape[1:] == (1,) else [shape]
+
+
+def _dstack_lowerings(shape: Shape) -> list[Shape]:
+    return [shape, *_vstack_lowerings(shape[:2])] if shape[2:] == (1,) else [shape]
+
+
+def _stack(min_rank: int, axis: int, lowerings: Lowerings, d: Draw) -> Arguments:
+    base = list(d.shape(min_rank, min_rank if d.chance(50) else 5))
+    axis = min(axis, len(base) - 1)
+    if d.size == "small" and d.chance(35):
+        base[0] = 1
+    many = d.size in ("small", "medium") and d.chance(10)
+    count = d.pick((9, 17, 33, 65, 129)) if many and max(base) < 20 else d.pick((2, 1, 2, 3, 4))
+    shapes = []
+    for position in range(min(count, 2) if d.size == "huge" else count):
+        length = d.pick((1, 1, 2, 3, base[axis] if base[axis] < 600 else 1, int(d.size != "empty")))
+        length = base[axis] if position == 0 else 1 if max(base) > 5000 else length
+        shapes.append(d.pick(lowerings((*base[:axis], length, *base[axis + 1 :]))))
+    shapes = d.shuffled(shapes)
+    mixed = d.chance(20)
+    dtypes = [d.dtype, *(d.other_dtype(ALL, 70 if mixed else 0) for _ in shapes[1:])]
+    return {"tensors": d.pick((list, tuple))(d.operands(shapes, dtypes))}
+
+
+def _mismatch(axis: int, d: Draw) -> Arguments:
+    """One length is off, outside the joined axis; a length of 1 must not broadcast either."""
+    shape = [d.between(2, 4) for _ in range(d.between(max(2, axis + 1), 4))]
+    other = list(shape)
+    off = d.pick([a for a in range(len(shape)) if a != axis])
+    other[off] = d.pick((shape[off] + 1, 1))
+    return {"tensors": d.shuffled([d.tensor(tuple(s)) for s in (shape, shape, other)])}
+
+
+def _stack_op(name: str, min_rank: int, axis: int, lowerings: Lowerings, *aliases: str) -> Op:
+    mistakes = [
+        *[partial(_mismatch, axis)] * 3,
+        lambda d: {"tensors": [d.tensor((2, 2, 2)), d.tensor((2, 2, 2, 2))]},
+        lambda d: {"tensors": []},
+        lambda d: {"tensors": [d.tensor((1,)), 1.0]},
+    ]
+    return Op(name, partial(_stack, min_rank, axis, lowerings), ALL, mistakes, ["out"], aliases)
+
+
+def _atleast(d: Draw) -> Arguments:
+    how = d.deal("call", ("one",) * 6 + ("several", "several", "list"))
+    count = 1 if how == "one" else d.between(1 if how == "list" else 2, 3)
+    shapes = [d.shape(), *(tuple(d.between(1, 3) for _ in range(d.below(4))) for _ in range(2))]
+    tensors = d.operands(shapes[:count], [d.dtype, d.other_dtype(), d.other_dtype()][:count])
+    return {"tensors": (tensors,) if how == "list" else tuple(tensors)}
+
+
+OPS = [
+    _stack_op("column_stack", 2, 1, _column_lowerings),
+    _stack_op("vstack", 2, 0, _vstack_lowerings, "row_stack"),
+    _stack_op("hstack", 1, 1, _hstack_lowerings),
+    _stack_op("dstack", 3, 2, _dstack_lowerings),
+    *(
+        Op(f"atleast_{rank}d", _atleast, ALL, [lambda d: {"tensors": (1.0,)}], returns_views=True)
+        for rank in (1, 2, 3)
+    ),
+]

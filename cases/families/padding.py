@@ -1,0 +1,141 @@
+"""Padding."""
+
+from __future__ import annotations
+
+import math
+
+from ...protocol.arrays import Shape
+from ...protocol.dtypes import ALL
+from ..declaration import Generator, Op
+from ..draw import Arguments, Draw
+from ..mistakes import changed
+
+_BORDER_MODES = ("reflect", "replicate", "circular")
+
+
+def _amounts(d: Draw, shape: Shape, axes: int, mode: str) -> list[int]:
+    """Valid amounts for the last `axes` axes, often at the mode's limit."""
+    amounts: list[int] = []
+    size = math.prod(shape)
+    crops = d.chance(30)
+    for length in shape[: -axes - 1 : -1]:
+        pair: list[int | None] = [None, None]
+        kept = length
+        for side in d.shuffled((0, 1)):
+            if crops and kept and d.chance(50):
+                spare = kept if mode == "constant" and d.size == "small" else kept - 1
+                pair[side] = crop = -d.pick(
+                    (min(1, spare), d.between(0, min(spare, 5)), spare // 2)
+                )
+                kept += crop
+        limit = {"reflect": length - 1, "circular": kept}.get(mode, min(length + 2, 8))
+        if size > 1500:
+            limit = min(limit, 2 if length > 8 else int(size < 10_000))
+        for amount in pair:
+            wanted = d.pick((1, 0, 2, limit, d.between(0, limit)))
+            amounts.append(min(wanted, limit) if amount is None else amount)
+        size = size // max(length, 1) * (length + amounts[-1] + amounts[-2])
+    return amounts
+
+
+def _image(d: Draw, axes: int) -> Shape:
+    """Channels and `axes` more, with or without a batch, which alone may be empty."""
+    if d.size == "empty":
+        return (0, *(d.between(1, 4) for _ in range(axes + 1)))
+    return d.shape_of_rank(axes + d.between(1, 2), -d.between(1, axes))
+
+
+def _pad(d: Draw) -> Arguments:
+    mode = d.deal("mode", ("constant", *_BORDER_MODES, "constant", "reflect"))
+    if mode == "constant":
+        x = d.tensor(d.shape(0, 5))
+        amounts = _amounts(d, x.shape, d.between(min(len(x.shape), 1), len(x.shape)), mode)
+        value = d.scalar()
+        # The parameter is a C double, so a larger integer has no defined way through.
+        value = value if isinstance(value, float) or abs(value) <= 2**53 else 2**40 + 1
+        options = d.optional(mode=mode, value=value)
+    else:
+        axes = d.pick((1, 2, 2, 3))
+        x = d.tensor(_image(d, axes))
+        amounts, options = _amounts(d, x.shape, axes, mode), {"mode": mode}
+    return {"input": x, "pad": d.pick((tuple, list))(amounts), **options}
+
+
+def _reflection_pad_2d(d: Draw) -> Arguments:
+    x = d.tensor(_image(d, 2))
+    amounts = _amounts(d, x.shape, 2, "reflect")
+    uniform = max(min(amounts), -((min(x.shape[-2:]) - 1) // 2))
+    return {"input": x, "padding": uniform if d.chance(25) else tuple(amounts)}
+
+
+def _too_wide(mode: str, axes: int | None = None) -> Generator:
+    """One side is padded by the least that the mode forbids, or a little more."""
+
+    def mistake(d: Draw) -> Arguments:
+        count = axes or d.between(1, 3)
+        x = d.tensor(_image(d, count))
+        amounts = [d.between(0, n - 1) for n in x.shape[: -count - 1 : -1] for _ in range(2)]
+        side = d.below(2 * count)
+        amounts[side] = x.shape[-1 - side // 2] + (mode == "circular") + d.pick((0, 0, 0, 2))
+        return {"input": x, "pad": tuple(amounts), "mode": mode}
+
+    return mistake
+
+
+def _wrong_rank(d: Draw, axes: int | None = None) -> Arguments:
+    axes = axes or d.between(1, 2)
+    shape = tuple(d.between(2, 3) for _ in range(axes + d.pick((0, 3))))
+    return {"input": d.tensor(shape), "pad": (1,) * (2 * axes), "mode": d.pick(_BORDER_MODES)}
+
+
+def _no_channels(d: Draw) -> Arguments:
+    mode = d.pick(("reflect", "replicate"))
+    return {"input": d.tensor((2, 0, 3, 3)), "pad": (1, 1, 1, 1), "mode": mode}
+
+
+def _cropped_away(d: Draw) -> Arguments:
+    x = d.tensor(d.shape(1, 3))
+    return {"input": x, "pad": (-x.shape[-1], -1)}
+
+
+def _as_module(mistake: Generator) -> Generator:
+    def adapted(d: Draw) -> Arguments:
+        arguments = mistake(d)
+        return {"input": arguments["input"], "padding": arguments["pad"]}
+
+    return adapted
+
+
+def _small_image(d: Draw) -> Arguments:
+    return {"input": d.tensor((2, 3, 4)), "pad": (1, 1)}
+
+
+OPS = [
+    Op(
+        "nn.functional.pad",
+        _pad,
+        ALL,
+        mistakes=[
+            *[_too_wide("reflect")] * 3,
+            _too_wide("circular"),
+            _wrong_rank,
+            _no_channels,
+            _cropped_away,
+            changed(_small_image, pad=[(1,), (1, 1, 1)]),
+            changed(_small_image, pad=[(1,) * 8]),
+            changed(_small_image, mode=["mirror"]),
+            changed(_small_image, mode=_BORDER_MODES, value=[1.0]),
+        ],
+    ),
+    Op(
+        "nn.ReflectionPad2d",
+        _reflection_pad_2d,
+        ALL,
+        mistakes=[
+            *[_as_module(_too_wide("reflect", 2))] * 4,
+            _as_module(lambda d: _wrong_rank(d, 2)),
+            _as_module(_no_channels),
+        ],
+        module="nn.ReflectionPad2d",
+    ),
+]

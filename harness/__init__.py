@@ -1,0 +1,1 @@
+"""The command line, and planning, running and judging checks."""

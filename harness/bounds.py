@@ -1,0 +1,107 @@
+"""Deciding what a difference from the reference means, and how sharp a check was."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..protocol.dtypes import DType
+from ..reference_impls.primitives.comparison import outside
+from ..reference_impls.readings import LENIENT, OVERFLOW, STRICT, UNDERFLOW, Reading
+from ..reference_impls.tensor import EXACT, Tensor
+from .oracle import Oracle, Subject
+
+# From the mildest explanation to none at all.
+_EXPLANATIONS = (("precision", LENIENT), ("range", UNDERFLOW), ("range", OVERFLOW))
+_SEVERITY_ORDER = ("precision", "range", "wrong")
+
+
+class Miss(NamedTuple):
+    """Elements of one result that break the strict bound."""
+
+    explanation: str
+    """`precision`, `range`, or `wrong` when no lenient reading accounts for them."""
+    position: int
+    """Which output or gradient."""
+    flags: np.ndarray
+    actual: np.ndarray
+    expected: Tensor
+    broken: Tensor
+    """The last reading that these elements fail, and so the bound that a fix must meet."""
+
+
+def compare(oracle: Oracle, subject: Subject, actuals: list[np.ndarray]) -> Miss | None:
+    """The worst miss among the results, against whichever legal answer suits them best."""
+    failing: list[tuple[bool, list[tuple[int, np.ndarray]]]] = []
+    for alternative in oracle.alternatives():
+        flagged = [
+            (position, flags)
+            for position, expected in enumerate(oracle.expected(subject, STRICT, alternative))
+            if np.count_nonzero(flags := _flags(actuals[position], expected, subject, STRICT))
+        ]
+        if not flagged:
+            return None
+        failing.append((alternative, flagged))
+    misses = [
+        max(
+            (_explain(oracle, subject, alternative, k, actuals[k], flags) for k, flags in flagged),
+            key=_severity,
+        )
+        for alternative, flagged in failing
+    ]
+    return min(misses, key=lambda miss: (_severity(miss), np.count_nonzero(miss.flags)))
+
+
+def _severity(miss: Miss) -> int:
+    return _SEVERITY_ORDER.index(miss.explanation)
+
+
+def _explain(
+    oracle: Oracle,
+    subject: Subject,
+    alternative: bool,
+    position: int,
+    actual: np.ndarray,
+    flags: np.ndarray,
+) -> Miss:
+    expected = broken = oracle.expected(subject, STRICT, alternative)[position]
+    if expected.bounds is not EXACT:
+        for explanation, reading in _EXPLANATIONS:
+            lenient = oracle.expected(subject, reading, alternative)[position]
+            remaining = flags & _flags(actual, lenient, subject, reading)
+            if not remaining.any():
+                return Miss(explanation, position, flags, actual, expected, broken)
+            flags = remaining
+            if reading is not OVERFLOW:
+                broken = lenient
+    return Miss("wrong", position, flags, actual, expected, broken)
+
+
+def _flags(actual: np.ndarray, expected: Tensor, subject: Subject, reading: Reading) -> np.ndarray:
+    flags = outside(actual, expected, signed_zeros=not subject.gradients)
+    if reading is OVERFLOW and not subject.gradients:
+        # Overflow leaves an infinity, a NaN or, after a division, 0. It excuses no other output.
+        # A gradient may be a sum in which only some terms were lost.
+        flags |= np.isfinite(actual) & (actual != 0)
+    return flags
+
+
+def decisive_margin(dtype: DType) -> float:
+    return 0.1 if dtype.is_half else 1e-4
+
+
+def decisive_shares(oracle: Oracle, subject: Subject) -> list[float]:
+    """For each result that has elements, the share where being off by the margin is an error."""
+    shares = []
+    for position, strict in enumerate(oracle.expected(subject)):
+        if strict.size and (strict.bounds is EXACT or not strict.dtype.inexact):
+            shares.append(1.0)
+        elif strict.size:
+            widest = oracle.expected(subject, OVERFLOW if subject.gradients else UNDERFLOW)[
+                position
+            ]
+            bounds, sizes = np.maximum(strict.bounds, widest.bounds), np.abs(strict.values)
+            sharp = (bounds < decisive_margin(strict.dtype) * sizes) & (sizes <= strict.dtype.max)
+            shares.append(np.count_nonzero(sharp | (bounds == 0)) / strict.size)
+    return shares

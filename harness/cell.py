@@ -1,0 +1,131 @@
+"""Checking one op in one dtype."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..cases.case import seeded_case
+from ..cases.catalogue import OPS
+from ..protocol.calls import Call, Outcome
+from ..protocol.dtypes import DTYPES
+from ..reports.model import SEVERITIES, Cell
+from .bounds import decisive_shares
+from .execution import Executor
+from .failures import Failure, Groups
+from .findings import Draft, investigate
+from .judge import Judge, Verdict
+from .planning import Check, Plan, plan_case
+
+BATCH = 100
+"""Cases are made, run and judged this many at a time, in a fresh worker, so memory stays flat."""
+_SAMPLE_EVERY = 8
+"""Measuring the decisive share takes lenient evaluations, so it is done on a sample of cases."""
+
+
+class Batch(NamedTuple):
+    op: str
+    dtype: str
+    seed: int
+    indices: range
+
+
+@dataclass
+class Tally:
+    """What some batches of one cell have shown."""
+
+    cell: Cell
+    shares: dict[bool, list[float]] = field(default_factory=dict)
+    """For outputs (False) and gradients (True): the sum of sampled decisive shares, and how many."""
+    drafts: dict[tuple[str, ...], Draft] = field(default_factory=dict)
+
+    def absorb(self, other: Tally) -> None:
+        for name in ("cases", "checks", "failed", "warned", "seconds"):
+            setattr(self.cell, name, getattr(self.cell, name) + getattr(other.cell, name))
+        self.cell.forms = dict(Counter(self.cell.forms) + Counter(other.cell.forms))
+        self.cell.triggers = dict(Counter(self.cell.triggers) + Counter(other.cell.triggers))
+        for backward, (total, count) in other.shares.items():
+            self.add_shares(backward, total, count)
+        for key, draft in other.drafts.items():
+            self.drafts[key] = self.drafts[key].merged(draft) if key in self.drafts else draft
+
+    def add_shares(self, backward: bool, total: float, count: float) -> None:
+        sums = self.shares.setdefault(backward, [0.0, 0])
+        sums[0] += total
+        sums[1] += count
+
+    def decisive(self, backward: bool) -> float | None:
+        total, count = self.shares.get(backward, (0.0, 0))
+        return total / count if count else None
+
+
+def check_batch(batch: Batch, executor: Executor) -> Tally:
+    # Generators and the reference make infinities and NaNs on purpose.
+    with np.errstate(all="ignore"):
+        started = time.perf_counter()
+        op, dtype = OPS[batch.op], DTYPES[batch.dtype]
+        executor.backend.refresh()
+        plans = [plan_case(seeded_case(op, dtype, batch.seed, index)) for index in batch.indices]
+        tally, groups = Tally(Cell(batch.op, batch.dtype)), Groups()
+        history: list[list[Call]] = []
+        for plan, outcomes in executor.outcomes(plans):
+            verdicts = _judge_case(plan, outcomes)
+            _count(tally, plan, verdicts, sample=len(history) % _SAMPLE_EVERY == 0)
+            groups.add_case(
+                Failure(fault, plan, check, history, len(history))
+                for check, verdict in zip(plan.checks, verdicts, strict=False)
+                for fault in verdict.faults
+            )
+            history.append(plan.calls)
+        for draft in investigate(groups, executor):
+            tally.absorb(Tally(Cell(batch.op, batch.dtype), drafts={draft.key: draft}))
+        tally.cell.seconds = time.perf_counter() - started
+        return tally
+
+
+def _judge_case(plan: Plan, outcomes: list[Outcome]) -> list[Verdict]:
+    pairs: list[tuple[Check, Outcome]] = list(zip(plan.checks, outcomes, strict=False))
+    taken = {check.call.form for check, outcome in pairs if outcome.outputs is not None}
+    main = plan.case.op.forms[0]
+    judge = Judge(plan)
+
+    def spelled_otherwise(call: Call) -> bool:
+        if call.form.style == "keywords":
+            return main in taken
+        return call.form.style != "out" and main._replace(style="keywords") in taken
+
+    return [
+        judge.verdict(check, outcome, outcome.raised is not None and spelled_otherwise(check.call))
+        for check, outcome in pairs
+    ]
+
+
+def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> None:
+    cell, compared = tally.cell, set()
+    checks_before = cell.checks
+    for check, verdict in zip(plan.checks, verdicts, strict=False):
+        if not verdict.judged:
+            continue
+        cell.checks += 1
+        style = check.call.form.style
+        cell.forms[style] = cell.forms.get(style, 0) + 1
+        compared.update(verdict.compared)
+        if verdict.faults:
+            severities = {SEVERITIES[fault.kind] for fault in verdict.faults}
+            cell.failed += "error" in severities
+            cell.warned += "warning" in severities and "error" not in severities
+    if cell.checks == checks_before:
+        return
+    cell.cases += 1
+    triggers = plan.case.draw.triggers if plan.oracle else {"invalid"}
+    for trigger in (*triggers, *("gradients" for subject in compared if subject.gradients)):
+        cell.triggers[trigger] = cell.triggers.get(trigger, 0) + 1
+    for subject in compared:
+        if plan.oracle and not subject.written_as:
+            if sample or not tally.decisive(subject.gradients):
+                shares = decisive_shares(plan.oracle, subject)
+                tally.add_shares(subject.gradients, sum(shares), len(shares))

@@ -1,0 +1,118 @@
+"""The `opparity` command. Imports are late, so that `--help` is quick."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .errors import RunError
+from .settings import DEFAULT_CASES, DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
+
+app = typer.Typer(
+    help="Check that tensor operators behave as PyTorch specifies.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+MAX_CASES = 10_000_000
+
+
+@app.command()
+def run(
+    backend: Annotated[str, typer.Argument(help="torch, numpy or like-torch:MODULE.")],
+    ops: Annotated[
+        list[str] | None,
+        typer.Option(help="Names or patterns, such as clip,'nn.*'. [default: all]", metavar="A,B"),
+    ] = None,
+    dtypes: Annotated[
+        list[str] | None, typer.Option(help="Such as float32,int64. [default: all]", metavar="A,B")
+    ] = None,
+    device: Annotated[str, typer.Option(help="The device that the backend runs on.")] = "cpu",
+    cases: Annotated[
+        int, typer.Option(min=1, max=MAX_CASES, help="Cases for each op and dtype.")
+    ] = DEFAULT_CASES,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = DEFAULT_SEED,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. [default: up to the cores]")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option(help="The backend's interpreter. [default: this one]")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, help="Seconds that one call may take.")
+    ] = DEFAULT_TIMEOUT,
+    fail_on: Annotated[
+        str, typer.Option(help="What else exits 1, besides errors.", metavar="gap,warning")
+    ] = "",
+    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("opparity-run"),
+) -> None:
+    """Check a backend. Exits 0 with no error, 1 with one, and 2 if it could not check."""
+    from ..reports.render import write_reports
+    from ..reports.store import RunFolder
+    from . import selection, terminal
+    from .run import execute, new_run
+
+    selection.check_backend(backend)
+    cells = selection.select_cells(_joined(ops), _joined(dtypes))
+    gates = selection.select_gates(fail_on)
+    settings = Settings(backend, device, cases, seed, timeout, python or sys.executable)
+    folder = RunFolder(out)
+    result = new_run(settings, cells, gates)
+    try:
+        with terminal.progress(result) as on_cell:
+            execute(result, settings, folder, jobs, on_cell)
+    except KeyboardInterrupt:
+        raise RunError("interrupted") from None
+    finally:
+        if result.cells:
+            folder.save(result)
+            terminal.print_summary(result, write_reports(result, folder))
+    raise typer.Exit(result.exit_code)
+
+
+@app.command("ops")
+def list_ops(
+    names: Annotated[bool, typer.Option("--names", help="Print one name a line.")] = False,
+) -> None:
+    """List the ops that can be checked."""
+    from ..cases.catalogue import OPS
+
+    if names:
+        print(*OPS, sep="\n")
+    else:
+        from .listings import print_ops
+
+        print_ops()
+
+
+@app.command("backends")
+def list_backends() -> None:
+    """List the backends, and whether each is installed."""
+    from .listings import print_backends
+
+    print_backends()
+
+
+def _joined(values: list[str] | None) -> str | None:
+    return ",".join(values) if values else None
+
+
+def main() -> None:
+    # Nothing here uses BLAS, whose idle threads would only slow the start and the forks.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from ..reports.errors import StoreError
+
+    try:
+        app()
+    except (RunError, StoreError, OSError) as error:
+        print(f"opparity: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        print(f"opparity: internal error, which is not the backend's: {error!r}", file=sys.stderr)
+        sys.exit(2)

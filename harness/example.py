@@ -1,0 +1,176 @@
+"""The one failing call that a finding shows, with all that its report and its script need."""
+
+from __future__ import annotations
+
+import ast
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..protocol.arrays import Array, named_arrays
+from ..protocol.calls import Call
+from ..reference_impls.elements import widened
+from ..reference_impls.readings import STRICT
+from ..reference_impls.rules import Cause
+from ..reference_impls.tensor import EXACT, Tensor
+from ..reports.model import Element, Evidence
+from .backend import Backend
+from .bounds import Miss
+from .failures import Failure
+from .oracle import GRADIENTS
+
+_SHOWN_ELEMENTS = 12
+_SHOWN_VALUES = 16
+
+# The default (rtol, atol) of torch.testing.assert_close, by real dtype.
+_ASSERT_CLOSE = {
+    "float16": (1e-3, 1e-5),
+    "bfloat16": (1.6e-2, 1e-5),
+    "float32": (1.3e-6, 1e-5),
+    "float64": (1e-7, 1e-7),
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    size: int
+    kind: str
+    """How the call itself fails, whatever the finding's kind."""
+    message: str
+    calls: list[Call]
+    """The failing call comes last."""
+    spellings: list[str | None]
+    refusal: Cause | None
+    may_refuse: bool
+    in_backward: bool
+    returns_views: bool
+    is_sequence: bool
+    expected: list[Tensor]
+    """The outputs or, for a fault in backward, the gradients."""
+    failing: int
+    """Which of those has bad elements, if any has."""
+    answers: list[Tensor]
+    """Its legal values, with the bounds that a fix must meet."""
+    evidence: Evidence | None
+
+    @property
+    def call_text(self) -> str:
+        call, spelling = self.calls[-1], self.spellings[-1]
+        return with_scalars(spelling, call) if spelling else f"{call.form.path}(...)"
+
+    @property
+    def inputs_text(self) -> list[str]:
+        call = self.calls[-1]
+        arrays = named_arrays(
+            call.arguments | {"upstream": call.upstream if self.in_backward else ()}
+        )
+        return [f"{name}: {_summary(array)}" for name, array in arrays.items()]
+
+
+def make_example(failure: Failure, earlier: list[Call], note: str, backend: Backend) -> Example:
+    fault, check, oracle = failure.fault, failure.check, failure.plan.oracle
+    subject = GRADIENTS if fault.in_backward else check.subject
+    expected = oracle.expected(subject) if oracle and not check.refusal else []
+    message, miss, answers, evidence = note + fault.message, fault.miss, [], None
+    if miss and oracle:
+        answers = [_widest(miss.expected, miss.broken)]
+        legal = [oracle.expected(subject, STRICT, other) for other in oracle.alternatives()]
+        answers += [x[miss.position] for x in legal if x[miss.position] is not miss.expected]
+        evidence = _evidence(miss, _name_of_result(check.call, miss.position, fault.in_backward))
+        worst = next(element for element in evidence.elements if element.index == evidence.worst)
+        message += f": {worst.actual}, not {worst.expected}"
+        message += f" (in {evidence.subject})" if fault.in_backward else ""
+    calls = [*earlier, check.call]
+    return Example(
+        failure.size,
+        fault.kind,
+        message,
+        calls,
+        backend.spell(calls),
+        check.refusal,
+        bool(oracle and oracle.strict.context.may_refuse and fault.miss),
+        fault.in_backward,
+        failure.plan.case.op.returns_views,
+        bool(oracle and oracle.strict.is_sequence),
+        [tensor.detached() for tensor in expected],
+        miss.position if miss else 0,
+        [tensor.detached() for tensor in answers],
+        evidence,
+    )
+
+
+def bounds_of(tensor: Tensor) -> np.ndarray:
+    return np.zeros(tensor.size) if tensor.bounds is EXACT else tensor.bounds
+
+
+def _widest(strict: Tensor, lenient: Tensor) -> Tensor:
+    if strict.bounds is EXACT:
+        return strict
+    return Tensor(
+        strict.dtype, strict.shape, strict.values, np.maximum(strict.bounds, lenient.bounds)
+    )
+
+
+def _name_of_result(call: Call, position: int, in_backward: bool) -> str:
+    if not in_backward:
+        return f"output {position}" if position else "the output"
+    names = {id(array): name for name, array in named_arrays(call.arguments).items()}
+    return f"the gradient of {names[id(call.differentiate[position])]}"
+
+
+def _evidence(miss: Miss, subject: str) -> Evidence:
+    expected, actual, bounds = miss.expected.values, miss.actual, bounds_of(miss.expected)
+    errors = np.abs(actual.astype(np.complex128) - expected)
+    ratios = np.where(miss.flags, np.nan_to_num(errors / bounds, nan=np.inf, posinf=np.inf), -1.0)
+    worst = int(ratios.argmax())
+    bad = np.flatnonzero(miss.flags)
+    around = range(max(0, worst - 2), min(len(actual), worst + _SHOWN_ELEMENTS))
+    shown = sorted(list(dict.fromkeys([worst, *bad[:6].tolist(), *around]))[:_SHOWN_ELEMENTS])
+
+    def index_text(flat: int) -> str:
+        return str([int(k) for k in np.unravel_index(flat, miss.expected.shape)])
+
+    dtype = miss.expected.dtype
+    digits = math.ceil(dtype.digits * math.log10(2)) + 1
+    elements = [
+        Element(
+            index_text(k),
+            _number(expected[k].item(), digits),
+            _number(actual[k].item(), digits),
+            _number(errors[k], 3),
+            _number(bounds[k], 3),
+            bool(miss.flags[k]),
+        )
+        for k in shown
+    ]
+    rtol, atol = _ASSERT_CLOSE.get(dtype.real.name, (0, 0))
+    close = np.isclose(actual, expected, rtol, atol, True) if dtype.inexact else actual == expected
+    return Evidence(subject, len(bad), len(actual), index_text(worst), elements, bool(close.all()))
+
+
+def _number(value: complex, digits: int) -> str:
+    return str(value) if isinstance(value, int) else f"{value:.{digits}g}"
+
+
+def _summary(array: Array) -> str:
+    values = widened(array)
+    digits = 17 if array.dtype in ("float64", "complex128") else 9
+    listed = [_number(value, digits) for value in values[:_SHOWN_VALUES].tolist()]
+    listed += ["..."] * (len(values) > _SHOWN_VALUES)
+    layout = f", {array.layout.name} (strides {array.layout.strides})" if array.layout else ""
+    return f"{array.dtype}, shape {array.shape}{layout} = [{', '.join(listed)}]"
+
+
+def with_scalars(spelling: str, call: Call) -> str:
+    """A spelling with every argument that holds no tensor written out."""
+    given: dict[str, Any] = call.signature.defaults | call.arguments
+
+    class Inline(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            if node.id not in given or named_arrays({node.id: given[node.id]}):
+                return node
+            return ast.parse(repr(given[node.id]), mode="eval").body
+
+    return ast.unparse(Inline().visit(ast.parse(spelling, mode="eval")))

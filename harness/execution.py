@@ -1,0 +1,65 @@
+"""Getting outcomes for planned cases from a backend that may crash or hang."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+
+from ..protocol.calls import Call, Outcome
+from .backend import Backend
+from .planning import Check, Plan
+
+PATIENCE = 2.0
+"""Seconds after which a call is set aside, to be given the whole timeout in a fresh worker."""
+TROUBLE_BUDGET = 6.0
+"""Seconds that crashes and hangs may cost one batch. It has an error by then, and stops."""
+
+
+class Executor:
+    def __init__(self, backend: Backend, timeout: float) -> None:
+        self.backend = backend
+        self.timeout = timeout
+        self._hanging: set[str] = set()
+        self._slow: set[str] = set()
+
+    def limit(self, op: str) -> float:
+        return self.timeout if op in self._slow else min(PATIENCE, self.timeout)
+
+    def outcomes(self, plans: Sequence[Plan]) -> Iterator[tuple[Plan, list[Outcome]]]:
+        """Each plan with its checks' outcomes. A crash or a hang ends that plan's checks."""
+        trouble = 0.0
+        waiting = list(plans)
+        while waiting and trouble < TROUBLE_BUDGET:
+            op = waiting[0].case.op.name
+            batch = [plan.calls for plan in waiting]
+            started = time.monotonic()
+            self.backend.describe()
+            trouble += time.monotonic() - started if len(waiting) < len(plans) else 0.0
+            outcomes = self.backend.perform(batch, self.limit(op))
+            start = 0
+            for calls in batch:
+                own, start = outcomes[start : start + len(calls)], start + len(calls)
+                if not own:
+                    break
+                if own[-1].fault and own[-1].fault[0] == "timeout":
+                    if self._was_only_slow(op, calls[: len(own)]):
+                        break
+                    trouble += self.limit(op)
+                yield _without_earlier_calls(waiting.pop(0), own)
+
+    def _was_only_slow(self, op: str, calls: list[Call]) -> bool:
+        """Waiting out the whole timeout once settles whether an op hangs or just takes long."""
+        if op in self._hanging or self.limit(op) == self.timeout:
+            return False
+        fault = self.backend.perform([calls], self.timeout)[-1].fault
+        hangs = fault is not None and fault[0] == "timeout"
+        (self._hanging if hangs else self._slow).add(op)
+        self.backend.refresh()
+        return not hangs
+
+
+def _without_earlier_calls(plan: Plan, outcomes: list[Outcome]) -> tuple[Plan, list[Outcome]]:
+    if len(outcomes) > len(plan.earlier):
+        return plan, outcomes[len(plan.earlier) :]
+    # An earlier call is not judged, but it is valid, so it may not crash or hang.
+    return Plan(plan.case, None, [Check(plan.earlier[len(outcomes) - 1])]), outcomes[-1:]

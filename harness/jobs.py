@@ -1,0 +1,74 @@
+"""Spreading batches over processes, each of which has a backend worker of its own."""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+
+from ..protocol.processes import die_with_parent
+from .backend import Description, WorkerBackend
+from .cell import Batch, Tally, check_batch
+from .errors import RunError
+from .execution import Executor
+from .settings import Settings
+
+_CASES_WORTH_A_JOB = 1500
+"""Fewer take less time than another worker needs to import its framework."""
+_MAX_DEFAULT_JOBS = 8
+
+_executor: Executor | None = None
+
+
+def default_jobs(cases: int) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, _MAX_DEFAULT_JOBS, cases // _CASES_WORTH_A_JOB + 1))
+
+
+def run_batches(
+    batches: Sequence[Batch], settings: Settings, jobs: int
+) -> Iterator[tuple[Description, Tally]]:
+    """Results in the order of `batches`, so that the job count changes nothing in a report."""
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_job)
+    running: deque[Future[tuple[Description, Tally]]] = deque()
+    try:
+        for batch in batches:
+            running.append(pool.submit(_run_in_job, batch, settings))
+            if len(running) > 16 * jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    except BrokenProcessPool as error:
+        raise RunError("one of opparity's own processes was killed; is memory short?") from error
+    finally:
+        for job in multiprocessing.active_children():
+            job.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_job() -> None:
+    die_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A batch keeps many small objects alive, none in a cycle; frequent collections only walk them.
+    gc.set_threshold(50_000, 20, 20)
+
+
+def _run_in_job(batch: Batch, settings: Settings) -> tuple[Description, Tally]:
+    global _executor
+    if _executor is None:
+        _executor = Executor(WorkerBackend(settings), settings.timeout)
+    try:
+        tally = check_batch(batch, _executor)
+    except (RunError, OSError):
+        raise
+    except Exception as error:
+        raise RunError(
+            f"opparity failed on {batch.op} in {batch.dtype} with seed {batch.seed}: {error!r}. "
+            "This is a fault in opparity, not in the backend."
+        ) from error
+    return _executor.backend.describe(), tally

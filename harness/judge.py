@@ -1,0 +1,160 @@
+"""From what a backend did to what is wrong with it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..protocol.arrays import Array
+from ..protocol.calls import Outcome, Raised
+from ..reference_impls.elements import widened
+from ..reference_impls.rules import TYPES, Cause
+from ..reference_impls.tensor import Tensor
+from .bounds import Miss, compare
+from .oracle import GRADIENTS, Oracle, Subject
+from .planning import Check, Plan
+
+
+class Fault(NamedTuple):
+    kind: str
+    message: str
+    """Faults whose messages differ only in numbers and quoted names are one finding."""
+    in_backward: bool = False
+    miss: Miss | None = None
+
+
+class Verdict(NamedTuple):
+    faults: tuple[Fault, ...] = ()
+    judged: bool = True
+    """False if a gap left nothing to judge."""
+    compared: tuple[Subject, ...] = ()
+    """The results whose elements were held against the reference."""
+
+
+class Judge:
+    """Judges the checks of one case. Forms mostly give the same bytes, which are compared once."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._seen: dict[Subject, tuple[Sequence[Array | None], Fault | None]] = {}
+
+    def verdict(self, check: Check, outcome: Outcome, spelled_otherwise: bool = False) -> Verdict:
+        """`spelled_otherwise`: the same arguments were taken by position, or by keyword."""
+        if outcome.fault and (not check.refusal or outcome.fault[0] in ("crash", "timeout")):
+            return Verdict((Fault(*outcome.fault),))
+        if check.refusal:
+            return _of_invalid_call(check.refusal, outcome)
+        oracle = self._plan.oracle
+        assert oracle
+        if outcome.outputs is None:
+            assert outcome.raised
+            fault = _of_refusal(outcome.raised, spelled_otherwise)
+            if fault.kind == "raised" and oracle.strict.context.may_refuse:
+                return Verdict()
+            return Verdict((fault,), judged=fault.kind != "missing")
+
+        if outcome.is_sequence != oracle.strict.is_sequence:
+            given, wanted = (
+                ("sequence", "tensor") if outcome.is_sequence else ("tensor", "sequence")
+            )
+            return Verdict((Fault("shape", f"returned a {given}, not a {wanted}"),))
+        faults = [self._of_results(oracle, check.subject, outcome.outputs)]
+        compared = [check.subject]
+        if not check.call.destination:
+            faults.append(_of_views(outcome.views, self._plan.case.op.returns_views))
+        if outcome.raised:
+            fault = _of_refusal(outcome.raised, False)
+            faults.append(Fault(fault.kind, f"backward: {fault.message}", in_backward=True))
+        # After a wrong output, the gradient is wrong as a consequence.
+        elif outcome.gradients is not None and not (faults[0] and faults[0].kind == "value"):
+            faults.append(self._of_results(oracle, GRADIENTS, outcome.gradients))
+            compared.append(GRADIENTS)
+        return Verdict(tuple(filter(None, faults)), True, tuple(compared))
+
+    def _of_results(
+        self, oracle: Oracle, subject: Subject, results: Sequence[Array | None]
+    ) -> Fault | None:
+        seen = self._seen.get(subject)
+        if seen is None or seen[0] != results:
+            seen = self._seen[subject] = results, _of_results(oracle, subject, results)
+        return seen[1]
+
+
+def _of_invalid_call(cause: Cause, outcome: Outcome) -> Verdict:
+    raised = outcome.raised
+    if raised is None:
+        return Verdict((Fault("accepted", f"gave a result although {cause.description}"),))
+    right_class = any(name in raised.classes for name in cause.classes)
+    # An op that is absent refuses everything. That shows nothing; valid calls report the gap.
+    explains = cause.keywords == TYPES if raised.lacks == "kernel" else right_class
+    if raised.lacks and not (explains and raised.lacks != "keyword"):
+        return Verdict(judged=False)
+    if not right_class:
+        problem = f"raised {raised.classes[0]}, not {cause.classes[0]}"
+    elif not re.search(cause.keywords, raised.message, re.IGNORECASE):
+        problem = f"the error ({_first_line(raised.message)!r}) does not name the cause"
+    else:
+        return Verdict()
+    return Verdict((Fault("message", f"{problem}, when {cause.description}"),))
+
+
+def _of_refusal(raised: Raised, spelled_otherwise: bool) -> Fault:
+    said = f"{raised.classes[0]}: {_first_line(raised.message)}"
+    if raised.lacks == "spelling":
+        return Fault("missing", raised.message)
+    if raised.lacks in ("keyword", "overload") and spelled_otherwise:
+        return Fault("signature", said)
+    if raised.lacks in ("op", "kernel", "keyword") or "NotImplementedError" in raised.classes:
+        return Fault("missing", said)
+    return Fault("raised", said)
+
+
+def _first_line(message: str) -> str:
+    return message.strip().partition("\n")[0][:300]
+
+
+def _of_views(views: Sequence[bool | None], returns_views: bool) -> Fault | None:
+    if (not returns_views) not in views:
+        return None
+    if returns_views:
+        return Fault("alias", "the result is a copy, not a view of the input")
+    return Fault("alias", "the result shares memory with an input")
+
+
+def _of_results(oracle: Oracle, subject: Subject, results: Sequence[Array | None]) -> Fault | None:
+    expected, backward = oracle.expected(subject), subject.gradients
+    what = "a gradient" if backward else "the result"
+    if len(results) != len(expected):
+        return Fault("shape", f"returned {len(results)} tensors, not {len(expected)}")
+    actuals = []
+    for result, wanted in zip(results, expected, strict=True):
+        if result is None:
+            actuals.append(np.zeros_like(wanted.values))
+        elif result.shape != wanted.shape:
+            return Fault("shape", f"{what} has shape {result.shape}, not {wanted.shape}", backward)
+        elif result.dtype != wanted.dtype.name:
+            return Fault("dtype", f"{what} is {result.dtype}, not {wanted.dtype}", backward)
+        else:
+            actuals.append(widened(result))
+    miss = compare(oracle, subject, actuals)
+    if miss is None:
+        return None
+    if miss.explanation == "wrong":
+        symptom = _symptom(miss.actual[miss.flags], miss.expected, miss.flags)
+        return Fault("gradient" if backward else "value", f"{what} {symptom}", backward, miss)
+    cause = (
+        "loses accuracy" if miss.explanation == "precision" else "overflows or underflows inside"
+    )
+    return Fault(miss.explanation, f"{what} {cause}", backward, miss)
+
+
+def _symptom(actual: np.ndarray, expected: Tensor, flags: np.ndarray) -> str:
+    wanted = expected.values[flags]
+    if np.isnan(wanted).all():
+        return "loses a NaN"
+    if not np.isfinite(actual).any():
+        return "is NaN" if np.isnan(actual).any() else "is infinite"
+    return "has the wrong sign of zero" if (actual == wanted).all() else "is wrong"

@@ -1,0 +1,61 @@
+"""What the reference expects of one case, under each reading, computed only when asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..protocol.arrays import Array
+from ..protocol.calls import Signature
+from ..protocol.dtypes import DType
+from ..reference_impls.evaluation import Evaluation
+from ..reference_impls.readings import STRICT, Reading
+from ..reference_impls.tensor import Tensor
+
+
+class Subject(NamedTuple):
+    """Which results of a call are meant."""
+
+    gradients: bool = False
+    written_as: DType | None = None
+    """The destination's dtype, if that is not the result's own."""
+
+
+OUTPUTS, GRADIENTS = Subject(), Subject(gradients=True)
+
+
+class Oracle:
+    """Raises Refusal if the arguments are invalid."""
+
+    def __init__(
+        self, signature: Signature, arguments: dict[str, object], differentiate: tuple[Array, ...]
+    ) -> None:
+        self._problem = signature, arguments, differentiate
+        self.strict = Evaluation(*self._problem)
+        self.upstream: tuple[Array, ...] = ()
+        self._evaluations = {(STRICT, False): self.strict}
+        self._results: dict[tuple[Subject, Reading, bool], list[Tensor]] = {}
+
+    def expected(
+        self, subject: Subject, reading: Reading = STRICT, alternative: bool = False
+    ) -> list[Tensor]:
+        key = subject, reading, alternative
+        if key not in self._results:
+            if (reading, alternative) not in self._evaluations:
+                self._evaluations[reading, alternative] = Evaluation(
+                    *self._problem, reading, alternative
+                )
+            evaluation = self._evaluations[reading, alternative]
+            if subject.gradients:
+                self._results[key] = evaluation.gradients(self.upstream)
+            elif subject.written_as:
+                self._results[key] = evaluation.outputs_as(subject.written_as)
+            else:
+                self._results[key] = evaluation.outputs
+        return self._results[key]
+
+    def alternatives(self) -> Iterator[bool]:
+        """Which legal answers there are. The reference tells as it computes the first."""
+        yield False
+        if self.strict.context.has_alternative:
+            yield True

@@ -1,0 +1,136 @@
+"""From one case to the calls that check it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..cases.case import Case, lookalike
+from ..protocol.arrays import Array, map_arrays, named_arrays
+from ..protocol.calls import Call, Form
+from ..protocol.dtypes import DTYPES, int32
+from ..reference_impls.evaluation import Evaluation
+from ..reference_impls.promotion import can_cast
+from ..reference_impls.rules import (
+    DESTINATION_DTYPE,
+    DESTINATION_SHAPE,
+    Cause,
+    Refusal,
+    Unspecified,
+)
+from ..reference_impls.tensor import Tensor
+from .oracle import OUTPUTS, Oracle, Subject
+
+
+class Check(NamedTuple):
+    call: Call
+    refusal: Cause | None = None
+    """Why the call must raise, if it must."""
+    subject: Subject = OUTPUTS
+
+
+@dataclass
+class Plan:
+    case: Case
+    oracle: Oracle | None
+    """None for an invalid case."""
+    checks: list[Check] = field(default_factory=list)
+    earlier: list[Call] = field(default_factory=list)
+    """Made first and not judged: they only leave behind whatever the backend caches."""
+
+    @property
+    def calls(self) -> list[Call]:
+        return [*self.earlier, *(check.call for check in self.checks)]
+
+
+def plan_case(case: Case) -> Plan:
+    """One evaluation of the reference serves all forms and layouts."""
+    op, arguments, draw = case
+    arrays = list(named_arrays(arguments).values())
+    differentiate = tuple(x for x in arrays if DTYPES[x.dtype].inexact)
+    if len(differentiate) > 1 and draw.chance(25):
+        differentiate = (draw.pick(differentiate),)
+    forms = [*op.forms, draw.pick(op.rare_forms)] if op.rare_forms else op.forms
+    forms = [form for form in forms if form.style not in draw.skipped_styles]
+    try:
+        oracle = Oracle(op.signature, arguments, differentiate)
+    except Refusal as refusal:
+        return Plan(case, None, _invalid_checks(case, forms, refusal.cause))
+
+    outputs = oracle.strict.outputs
+    main = Call(op.signature, forms[0], arguments)
+    checks = [check for form in forms[1:] if (check := _in_form(case, form, outputs[0]))]
+    if differentiate and all(y.dtype.inexact or oracle.strict.is_sequence for y in outputs):
+        oracle.upstream = tuple(draw.upstream(y.shape, y.dtype) for y in outputs)
+        main = main._replace(differentiate=differentiate, upstream=oracle.upstream)
+        others = [
+            c.call.form for c in checks if c[1:] == (None, OUTPUTS) and "out" not in c.call.form
+        ]
+        if others and draw.chance(30):
+            checks.append(Check(main._replace(form=draw.pick(others))))
+    if main.differentiate or any(x.layout for x in arrays):
+        # Dense inputs that need no gradient often have a fast path of their own.
+        dense = {id(x): x.dense() for x in arrays}
+        plain = map_arrays(lambda x: dense[id(x)], arguments)
+        checks.insert(0, Check(Call(op.signature, forms[0], plain)))
+    return Plan(case, oracle, [Check(main), *checks], _earlier_calls(case, forms[0]))
+
+
+def _invalid_checks(case: Case, forms: list[Form], cause: Cause) -> list[Check]:
+    """The forms that write somewhere are left out: their destination would be a second mistake."""
+    plain = [form for form in forms if form.style not in ("out", "in-place")]
+    return [Check(Call(case.op.signature, form, case.arguments), cause) for form in plain]
+
+
+def _in_form(case: Case, form: Form, result: Tensor) -> Check | None:
+    op, arguments, draw = case
+    if form.style == "in-place":
+        name = op.signature.positional[0]
+        target: Array = arguments[name]
+        if _overlaps_itself(target):
+            arguments = arguments | {name: target.dense()}
+        call, dtype = Call(op.signature, form, arguments), DTYPES[target.dtype]
+        if target.shape != result.shape:
+            # With a dtype that does not fit either, this would break two rules.
+            return Check(call, DESTINATION_SHAPE) if can_cast(result.dtype, dtype) else None
+        if not can_cast(result.dtype, dtype):
+            return Check(call, DESTINATION_DTYPE)
+        return Check(call, None, OUTPUTS if dtype is result.dtype else Subject(written_as=dtype))
+    if form.style == "out":
+        out, refusal = _destination(case, result)
+        return Check(Call(op.signature, form, arguments | {"out": out}), refusal)
+    return Check(Call(op.signature, form, arguments))
+
+
+def _destination(case: Case, result: Tensor) -> tuple[Array, Cause | None]:
+    draw = case.draw
+    sort = draw.below(25)
+    if sort == 24 and result.dtype.inexact and result.size:
+        return draw.destination(result.shape, int32), DESTINATION_DTYPE
+    if sort == 23:
+        draw.triggers.add("out= is resized")
+        return Array(result.dtype.name, (0,), b""), None
+    if sort >= 17 and case.op.elementwise:
+        inputs = named_arrays(case.arguments).values()
+        alike = [x for x in inputs if x[:2] == (result.dtype.name, result.shape)]
+        if alike := [x for x in alike if not _overlaps_itself(x)]:
+            draw.triggers.add("out= is an input")
+            return draw.pick(alike), None
+    return draw.destination(result.shape, result.dtype), None
+
+
+def _overlaps_itself(array: Array) -> bool:
+    return array.layout is not None and 0 in array.layout.strides
+
+
+def _earlier_calls(case: Case, form: Form) -> list[Call]:
+    draw, signature = case.draw, case.op.signature
+    if draw.size not in ("small", "medium") or not draw.chance(15):
+        return []
+    arguments = lookalike(case)
+    try:
+        Evaluation(signature, arguments)
+    except (Refusal, Unspecified):
+        return []
+    draw.triggers.add("after a similar call")
+    return [Call(signature, form, arguments)]

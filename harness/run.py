@@ -1,0 +1,107 @@
+"""A whole run: from the selected cells to a stored run."""
+
+from __future__ import annotations
+
+import hashlib
+import platform
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from datetime import datetime, timezone
+from importlib.metadata import version
+
+from ..protocol.calls import Dialect
+from ..reports.model import Cell, Finding, Run
+from ..reports.store import RunFolder
+from .cell import BATCH, Batch, Tally
+from .findings import Draft
+from .jobs import default_jobs, run_batches
+from .scripts import script_for
+from .settings import Settings
+
+
+def new_run(settings: Settings, cells: Sequence[tuple[str, str]], fail_on: list[str]) -> Run:
+    return Run(
+        backend=settings.backend,
+        device=settings.device,
+        command=["opparity", *sys.argv[1:]],
+        seed=settings.seed,
+        cases_per_cell=settings.cases,
+        fail_on=fail_on,
+        started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        opparity_version=version("opparity"),
+        machine=platform.platform(),
+        planned=[list(cell) for cell in cells],
+    )
+
+
+def execute(
+    run: Run,
+    settings: Settings,
+    folder: RunFolder,
+    jobs: int | None,
+    on_cell: Callable[[Cell], None],
+) -> None:
+    """Fills `run`, and stores each cell as it finishes. If this raises, the run stays incomplete."""
+    started = time.perf_counter()
+    starts = range(0, settings.cases, BATCH)
+    batches = [
+        Batch(op, dtype, settings.seed, range(start, min(start + BATCH, settings.cases)))
+        for op, dtype in run.planned
+        for start in starts
+    ]
+    jobs = min(jobs or default_jobs(len(run.planned) * settings.cases), len(batches))
+    tally: Tally | None = None
+    try:
+        with closing(run_batches(batches, settings, jobs)) as results:
+            for batch, (description, part) in zip(batches, results, strict=True):
+                if tally is None or batch.indices.start == 0:
+                    tally = part
+                else:
+                    tally.absorb(part)
+                if batch.indices.stop < settings.cases:
+                    continue
+                if not run.cells:
+                    # Only now is an earlier run replaced: a backend that fails to load costs nothing.
+                    run.framework = description.facts
+                    folder.begin(run)
+                run.cells.append(_finish(tally, settings, description.dialect, folder))
+                on_cell(run.cells[-1])
+    finally:
+        run.seconds = round(time.perf_counter() - started, 3)
+
+
+def _finish(tally: Tally, settings: Settings, dialect: Dialect, folder: RunFolder) -> Cell:
+    cell = tally.cell
+    cell.decisive, cell.decisive_gradients = tally.decisive(False), tally.decisive(True)
+    scripts = {}
+    rerun = ["opparity", "run", settings.backend, "--ops", cell.op, "--dtypes", cell.dtype]
+    rerun += ["--device", settings.device, "--seed", str(settings.seed), "--fail-on", "gap"]
+    for draft in tally.drafts.values():
+        finding = _finding(cell, draft)
+        title = f"{cell.op} in {cell.dtype}, {finding.kind}: {finding.message}"
+        scripts[finding.repro] = script_for(draft.example, title, dialect, settings.timeout, rerun)
+        cell.findings.append(finding)
+    folder.add(cell, scripts)
+    return cell
+
+
+def _finding(cell: Cell, draft: Draft) -> Finding:
+    kind, _, style, _ = draft.key
+    digest = hashlib.sha256(ascii(draft.key).encode()).hexdigest()[:6]
+    identifier = f"{cell.op}-{cell.dtype}-{kind}-{digest}"
+    example = draft.example
+    return Finding(
+        id=identifier,
+        form=style,
+        kind=kind,
+        # Backends put colour codes and stray bytes into their messages.
+        message="".join(c if c.isprintable() else " " for c in example.message),
+        repro=f"repro/{identifier}.py",
+        checks=draft.checks,
+        forms=list(draft.forms),
+        call=example.call_text,
+        inputs=example.inputs_text,
+        evidence=example.evidence,
+    )

@@ -1,0 +1,92 @@
+"""An array as it travels: raw bytes, a dtype name, a shape and where to lay it in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .dtypes import DTYPES
+
+Shape = tuple[int, ...]
+
+# In every dtype but bool, these bytes read as a large finite number that no result resembles.
+GUARD_BYTE = b"\x5a"
+
+
+class Layout(NamedTuple):
+    """A view into a flat storage, counted in elements. Cells outside the view hold guards."""
+
+    name: str
+    strides: tuple[int, ...]
+    offset: int
+    storage_size: int
+
+
+class Array(NamedTuple):
+    """Two arguments that are the same Array object are passed as the same tensor."""
+
+    dtype: str
+    shape: Shape
+    data: bytes
+    """The elements in row-major order, whatever the layout."""
+    layout: Layout | None = None
+    """None is dense and row-major."""
+
+    def bits(self) -> np.ndarray:
+        """The elements, flat and read-only, in the dtype's carrier."""
+        return np.frombuffer(self.data, DTYPES[self.dtype].carrier)
+
+    def storage(self) -> np.ndarray:
+        """A fresh flat buffer with the elements laid out in it."""
+        if self.layout is None:
+            return self.bits().copy()
+        storage = np.frombuffer(
+            guards(self.dtype, self.layout.storage_size), DTYPES[self.dtype].carrier
+        ).copy()
+        self.view_of(storage)[...] = self.bits().reshape(self.shape)
+        return storage
+
+    def view_of(self, storage: np.ndarray) -> np.ndarray:
+        if self.layout is None:
+            return storage.reshape(self.shape)
+        size = storage.itemsize
+        strides = [stride * size for stride in self.layout.strides]
+        return np.ndarray(self.shape, storage.dtype, storage, self.layout.offset * size, strides)
+
+    def dense(self) -> Array:
+        return self if self.layout is None else Array(self.dtype, self.shape, self.data)
+
+
+def guards(dtype: str, count: int) -> bytes:
+    return b"\x01" * count if dtype == "bool" else GUARD_BYTE * (count * DTYPES[dtype].itemsize)
+
+
+def map_arrays(convert: Callable[[Array], Any], value: Any) -> Any:
+    """`value` with each Array converted, however deep in lists, tuples and dicts."""
+    kind = type(value)
+    if kind is Array:
+        return convert(value)
+    if kind is dict:
+        return {name: map_arrays(convert, item) for name, item in value.items()}
+    if kind is list or kind is tuple:
+        return kind([map_arrays(convert, item) for item in value])
+    return value
+
+
+def named_arrays(arguments: dict[str, Any]) -> dict[str, Array]:
+    """Each distinct Array under the expression that first reaches it, such as `tensors[1]`."""
+    found: dict[int, tuple[str, Array]] = {}
+
+    def visit(name: str, value: Any) -> None:
+        kind = type(value)
+        if kind is Array:
+            found.setdefault(id(value), (name, value))
+        elif kind is list or kind is tuple:
+            for position, item in enumerate(value):
+                visit(f"{name}[{position}]", item)
+
+    for name, value in arguments.items():
+        visit(name, value)
+    return dict(found.values())

@@ -1,0 +1,1 @@
+"""What is right: each op's value, error bound, gradients and refusals."""

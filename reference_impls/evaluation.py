@@ -1,0 +1,97 @@
+"""Running one op's reference on one set of arguments."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..protocol.arrays import Array, map_arrays
+from ..protocol.calls import Signature
+from ..protocol.dtypes import DType
+from .autodiff import gradients
+from .elements import to_tensor
+from .kernels.errors import UNKNOWN
+from .ops import REFERENCES
+from .primitives.casts import as_stored, cast
+from .readings import STRICT, Context, Reading, current
+from .tensor import EXACT, Tensor
+
+Result = TypeVar("Result")
+
+
+class Evaluation:
+    """The expected outputs, and on request the gradients. Raises Refusal for an invalid call."""
+
+    def __init__(
+        self,
+        signature: Signature,
+        arguments: dict[str, Any],
+        differentiate: Sequence[Array] = (),
+        reading: Reading = STRICT,
+        takes_alternative: bool = False,
+    ) -> None:
+        self.context = Context(reading, takes_alternative)
+        self._signature, self._arguments, self._differentiate = signature, arguments, differentiate
+        self._inputs: dict[int, Tensor] = {}
+        result = self._within(self._call, to_tensor)
+        self.is_sequence = not isinstance(result, Tensor)
+        self._results = [result] if isinstance(result, Tensor) else list(result)
+        self.outputs = self._within(lambda: [as_stored(y) for y in self._results])
+
+    def outputs_as(self, dtype: DType) -> list[Tensor]:
+        """The outputs once written to a destination of another dtype."""
+        return self._within(lambda: [as_stored(cast(y, dtype)) for y in self.outputs])
+
+    def gradients(self, upstream: Sequence[Array]) -> list[Tensor]:
+        """One for each differentiated array. `upstream` has an array for each output."""
+        return self._within(self._gradients, upstream)
+
+    def _within(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        token = current.set(self.context)
+        try:
+            return function(*arguments)
+        finally:
+            current.reset(token)
+
+    def _call(self, convert: Callable[[Array], Tensor]) -> Tensor | Sequence[Tensor]:
+        inputs = self._inputs = {id(x): convert(x).tracked() for x in self._differentiate}
+
+        def tensor_of(array: Array) -> Tensor:
+            if id(array) not in inputs:
+                inputs[id(array)] = convert(array)
+            return inputs[id(array)]
+
+        arguments = map_arrays(tensor_of, self._arguments)
+        function = REFERENCES[self._signature.op]
+        if self._signature.variadic:
+            return function(*arguments[self._signature.positional[0]])
+        return function(**arguments)
+
+    def _gradients(self, upstream: Sequence[Array]) -> list[Tensor]:
+        # No gradient is specified for a computed result that is not finite, or has such an input.
+        # Marking those as unknown voids just the elements that they reach.
+        results = self._results
+        computed = [y.bounds is not EXACT for y in results]
+        if any(computed) and not all(_all_finite(x.values) for x in self._inputs.values()):
+            again = self._call(_unknown_where_not_finite)
+            results = [again] if isinstance(again, Tensor) else again
+        seeds = [to_tensor(array) for array in upstream]
+        for y, seed, is_computed in zip(results, seeds, computed, strict=True):
+            if is_computed and not (_all_finite(y.values) and _all_finite(y.bounds)):
+                seed.bounds = np.where(np.isfinite(y.values) & np.isfinite(y.bounds), 0.0, UNKNOWN)
+        inputs = [self._inputs[id(array)] for array in self._differentiate]
+        return [as_stored(g, only_finite=True) for g in gradients(results, seeds, inputs)]
+
+
+def _all_finite(values: np.ndarray) -> bool:
+    return np.count_nonzero(np.isfinite(values)) == len(values)
+
+
+def _unknown_where_not_finite(array: Array) -> Tensor:
+    x = to_tensor(array)
+    if not _all_finite(x.values):
+        x.bounds = np.where(np.isfinite(x.values), 0.0, math.inf)
+    return x

@@ -1,0 +1,15 @@
+"""The reference of each op, under PyTorch's parameter names and defaults."""
+
+from . import clamps, distances, joins, losses, padding, special, statistics
+from .registry import REFERENCES
+
+__all__ = [
+    "REFERENCES",
+    "clamps",
+    "distances",
+    "joins",
+    "losses",
+    "padding",
+    "special",
+    "statistics",
+]

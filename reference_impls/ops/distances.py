@@ -1,0 +1,149 @@
+"""Distances and similarities."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, get_args
+
+import numpy as np
+
+from ...protocol.dtypes import Category, DType, bool_
+from ..primitives.arithmetic import add, approximate, divide, multiply, subtract, subtract_integers
+from ..primitives.casts import as_pairs, cast, complex_operand, from_pairs, wrapped
+from ..primitives.movement import broadcast_to, drop_axes, insert_axis, reshape
+from ..primitives.reductions import sum_over
+from ..promotion import promoted, result_type, to_inexact
+from ..readings import alternative, current
+from ..rules import (
+    NOT_FLOATING,
+    NOT_INEXACT,
+    SIZES,
+    TYPES,
+    Cause,
+    axes_of,
+    broadcast_shapes,
+    require,
+)
+from ..tensor import Tensor, full
+from .clamps import clamp_min
+from .norms import euclidean_norm, row_norm
+from .registry import reference
+
+ComputeMode = Literal[
+    "use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"
+]
+
+BOOL_OPERAND = Cause("bools cannot be subtracted", TYPES)
+NOT_MATRICES = Cause("an operand has fewer than 2 dims", r"dim|\dD|rank|shape")
+UNEQUAL_COLUMNS = Cause("the rows differ in length", rf"{SIZES}|column")
+UNEQUAL_DTYPES = Cause("the operands differ in dtype", TYPES)
+NEGATIVE_P = Cause("p is negative", r"\bp\b|negative")
+UNKNOWN_MODE = Cause("the compute_mode is unknown", r"mode", ("ValueError",))
+NEGATIVE_EPS = Cause("eps is negative", r"eps")
+
+
+@reference("dist")
+def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
+    """The p-norm of all of input - other."""
+    dtype = result_type(input, other)
+    require(dtype.inexact, NOT_INEXACT)
+    difference = _difference(input, other, dtype)
+    return reshape(row_norm(reshape(difference, (difference.size,)), p), ())
+
+
+@reference("nn.functional.pairwise_distance")
+def pairwise_distance(
+    x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
+) -> Tensor:
+    """The p-norm of x1 - x2 + eps along the last axis."""
+    common = result_type(x1, x2)
+    dtype = to_inexact(common)
+    require(bool_ not in (x1.dtype, x2.dtype), BOOL_OPERAND)
+    if common.inexact or alternative():
+        difference = _difference(x1, x2, dtype)
+    else:
+        # Integer subtraction wraps in PyTorch. The true difference passes too.
+        wrapping = wrapped(subtract_integers(*promoted(x1, x2, dtype=common)), common)
+        difference = cast(wrapping, dtype, may_stay_wide=True)
+    if dtype.is_complex:
+        shift = approximate(eps, dtype.real)
+        pair = Tensor(dtype.real, (2,), np.append(shift.values, 0.0), np.append(shift.bounds, 0.0))
+        shifted = from_pairs(add(as_pairs(difference), pair))
+    else:
+        shifted = add(difference, approximate(eps, dtype))
+    if not shifted.shape:
+        return reshape(row_norm(reshape(shifted, (1,)), p), ())
+    norm = row_norm(shifted, p)
+    return norm if keepdim else reshape(norm, norm.shape[:-1])
+
+
+@reference("cdist")
+def cdist(
+    x1: Tensor,
+    x2: Tensor,
+    p: float = 2.0,
+    compute_mode: ComputeMode = "use_mm_for_euclid_dist_if_necessary",
+) -> Tensor:
+    """The p-norm of each row of x1 minus each row of x2."""
+    require(compute_mode in get_args(ComputeMode), UNKNOWN_MODE)
+    require(x1.ndim >= 2 and x2.ndim >= 2, NOT_MATRICES)
+    require(x1.shape[-1] == x2.shape[-1], UNEQUAL_COLUMNS)
+    require(x1.dtype.category is x2.dtype.category is Category.FLOAT, NOT_FLOATING)
+    require(x1.dtype is x2.dtype, UNEQUAL_DTYPES)
+    require(p >= 0, NEGATIVE_P)
+    a, b = insert_axis(x1, x1.ndim - 1), insert_axis(x2, x2.ndim - 2)
+    difference = subtract(a, b)
+    many_rows = max(x1.shape[-2], x2.shape[-2]) > 25
+    by_product = many_rows if compute_mode.endswith("necessary") else compute_mode.startswith("use")
+    if p == 2 and by_product and current.get().reading.lenient:
+        norm = _norm_by_product(difference, a.detached(), b.detached())
+    elif x1.shape[-1] == 0:
+        norm = sum_over(difference, [difference.ndim - 1])
+    else:
+        # PyTorch gives each tied column the whole gradient here, and splits it in other norms.
+        norm = row_norm(difference, p, ties_share_whole=p == math.inf and not alternative())
+    return reshape(norm, norm.shape[:-1])
+
+
+def _norm_by_product(difference: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    """The same values, with the errors of sqrt(|a|^2 + |b|^2 - 2 a.b), the documented shortcut."""
+    a, b = broadcast_to(a, difference.shape), broadcast_to(b, difference.shape)
+    last = [difference.ndim - 1]
+    squares = add(sum_over(multiply(a, a), last), sum_over(multiply(b, b), last))
+    # The backward pass scales a and b before it subtracts them.
+    scaled = add(_error_of(multiply(a, 1.0)), _error_of(multiply(b, 1.0)))
+    noise = _error_of(multiply(squares, 2.0))
+    return euclidean_norm(add(difference, multiply(scaled, 2.0)), last, noise)
+
+
+def _error_of(x: Tensor) -> Tensor:
+    """Zero, give or take x's error. Nothing is known where x is not finite."""
+    bounds = np.where(np.isfinite(x.values), x.bounds, np.inf)
+    return Tensor(x.dtype, x.shape, full(x.shape, 0, x.dtype).values, bounds)
+
+
+@reference("nn.functional.cosine_similarity")
+def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    """x1 . x2 / (max(|x1|, eps) * max(|x2|, eps)), along `dim` of the broadcast shape."""
+    dtype = result_type(x1, x2)
+    require(dtype.category is Category.FLOAT, NOT_FLOATING)
+    require(eps >= 0, NEGATIVE_EPS)
+    shape = broadcast_shapes(x1.shape, x2.shape)
+    axes = axes_of(dim, len(shape))
+
+    def unit(x: Tensor) -> Tensor:
+        # A narrower operand may be normalised in its own dtype, as in PyTorch.
+        narrower = x.dtype.inexact and x.dtype.itemsize < dtype.itemsize or x.dtype.is_half
+        x = cast(broadcast_to(x, shape), x.dtype if narrower else dtype, may_stay_wide=True)
+        norm = clamp_min(euclidean_norm(x, axes), approximate(eps, x.dtype))
+        return cast(divide(x, norm), dtype, may_stay_wide=True)
+
+    return drop_axes(sum_over(multiply(unit(x1), unit(x2)), axes), axes)
+
+
+def _difference(a: Tensor, b: Tensor, dtype: DType) -> Tensor:
+    require(bool_ not in (a.dtype, b.dtype), BOOL_OPERAND)
+    a, b = promoted(a, b, dtype=dtype, may_stay_wide=True)
+    if dtype.is_complex:
+        return from_pairs(subtract(complex_operand(a), complex_operand(b)))
+    return subtract(a, b)

@@ -1,0 +1,66 @@
+"""The p-norm of rows, which distances and standard deviations are made of."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..primitives.arithmetic import (
+    absolute,
+    add,
+    fraction,
+    multiply,
+    power,
+    sign,
+    square_root,
+)
+from ..primitives.casts import as_pairs
+from ..primitives.movement import reshape
+from ..primitives.reductions import extreme_of_rows, sum_over
+from ..primitives.selection import equal, nonzero, where
+from ..readings import alternative
+from ..rules import SIZES, Cause, require
+from ..tensor import Tensor
+
+NO_IDENTITY = Cause("an infinite or negative p has no norm of nothing", rf"{SIZES}|empty|identity")
+
+_EUCLIDEAN_RULES = (lambda g, norm, x: multiply(g, fraction(x, norm)),)
+
+
+def euclidean_norm(x: Tensor, axes: Sequence[int], noise: Tensor | None = None) -> Tensor:
+    """Keeps its axes, and has slope 0 at 0. `noise` is a zero whose error the squares' sum takes on."""
+    plain = x.detached()
+    squares = sum_over(multiply(plain, plain), axes)
+    return square_root(add(squares, noise) if noise else squares).derived((x,), _EUCLIDEAN_RULES)
+
+
+def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
+    """sum(|x| ** p) ** (1 / p) along the last axis, which is kept. Each zero has slope 0."""
+    last = [x.ndim - 1]
+    require(x.shape[-1] or 0 <= p < math.inf, NO_IDENTITY)
+    if x.dtype.is_complex:
+        x = reshape(euclidean_norm(as_pairs(x), [x.ndim]), x.shape)
+    if p == 2:
+        return euclidean_norm(x, last)
+    if p == 1:
+        return sum_over(absolute(x), last)
+    if p == 0:
+        return sum_over(_count(x), last)
+    sizes = absolute(x.detached())
+    if math.isinf(p):
+        norm, share = extreme_of_rows(sizes, math.copysign(1, p), shares_whole=ties_share_whole)
+        return norm.derived((x,), (lambda g, *_: multiply(g, multiply(sign(x), share)),))
+
+    def rule(g: Tensor, norm: Tensor, _: Tensor) -> Tensor:
+        if p > 0:
+            slope = power(fraction(absolute(x), norm), p - 1)
+        else:
+            slope = power(fraction(norm, absolute(x)), 1 - p)
+        return multiply(g, where(nonzero(x), multiply(sign(x), slope), 0.0))
+
+    return power(sum_over(power(sizes, p), last), 1 / p).derived((x,), (rule,))
+
+
+def _count(x: Tensor) -> Tensor:
+    """1 for each nonzero. A NaN counts as one or spreads: PyTorch does each in some op."""
+    return where(equal(x, x), nonzero(x), x.detached()) if alternative() else nonzero(x)

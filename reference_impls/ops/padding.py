@@ -1,0 +1,92 @@
+"""Padding. A negative amount crops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from ..primitives.movement import extend, narrow
+from ..primitives.reductions import gather
+from ..promotion import Scalar, fits, scalar_tensor
+from ..readings import allow_refusal
+from ..rules import SCALAR_OVERFLOW, SIZES, Cause, Unspecified, require
+from ..tensor import Tensor
+from .registry import reference
+
+Mode = Literal["constant", "reflect", "replicate", "circular"]
+
+ODD_LENGTH = Cause("pad has an odd length", r"pad")
+TOO_MANY_AXES = Cause("pad covers more dims than the input has", r"pad|dim")
+UNKNOWN_MODE = Cause("the mode is unknown", r"mode", ("RuntimeError", "ValueError"))
+VALUE_WITHOUT_CONSTANT = Cause("only constant padding takes a value", r"value")
+WRONG_RANK = Cause("this mode needs one or two dims before the 1 to 3 padded ones", r"dim|\dD|pad")
+EMPTY_AXIS = Cause("a dim other than the batch is empty", rf"{SIZES}|zero|empty")
+CROPPED_AWAY = Cause("more is cropped than there is", rf"{SIZES}|negative|small|pad")
+REFLECTS_TWICE = Cause("reflect padding is not smaller than the size", r"pad")
+WRAPS_TWICE = Cause("circular padding is larger than the size", r"pad|wrap")
+
+
+@reference("nn.functional.pad")
+def pad(
+    input: Tensor, pad: Sequence[int], mode: Mode = "constant", value: Scalar | None = None
+) -> Tensor:
+    """`pad` holds (before, after) for the last axis, then for the one before it, and so on."""
+    require(len(pad) % 2 == 0, ODD_LENGTH)
+    require(len(pad) <= 2 * input.ndim, TOO_MANY_AXES)
+    amounts = [(input.ndim - 1 - k // 2, pad[k], pad[k + 1]) for k in range(0, len(pad), 2)]
+    if mode == "constant":
+        return _pad_with_constant(input, amounts, 0 if value is None else value)
+    require(mode in _SOURCES, UNKNOWN_MODE)
+    require(not value, VALUE_WITHOUT_CONSTANT)
+    require(1 <= len(amounts) <= 3 and input.ndim - len(amounts) in (1, 2), WRONG_RANK)
+    require(mode == "circular" or all(input.shape[-len(amounts) - 1 :]), EMPTY_AXIS)
+    for axis, before, after in amounts:
+        length = input.shape[axis]
+        require(length + before + after >= 0, CROPPED_AWAY)
+        if length + before + after == 0:
+            allow_refusal()  # PyTorch gives an empty result for some ranks and refuses others.
+        positions = np.arange(-before, length + after)
+        input = gather(input, axis, _SOURCES[mode](positions, length, before, after))
+    return input
+
+
+@reference("nn.ReflectionPad2d")
+def reflection_pad_2d(input: Tensor, padding: int | Sequence[int]) -> Tensor:
+    return pad(input, (padding,) * 4 if isinstance(padding, int) else padding, "reflect")
+
+
+def _pad_with_constant(x: Tensor, amounts: list[tuple[int, int, int]], value: Scalar) -> Tensor:
+    fill = 0
+    if fits(value, x.dtype):
+        fill = scalar_tensor(value, x.dtype).values[0]
+    else:
+        require(all(max(before, after) <= 0 for _, before, after in amounts), SCALAR_OVERFLOW)
+        allow_refusal()
+    for axis, before, after in amounts:
+        start, stop = max(-before, 0), x.shape[axis] + min(after, 0)
+        require(start <= stop, CROPPED_AWAY)
+        x = extend(narrow(x, axis, start, stop), axis, max(before, 0), max(after, 0), fill)
+    return x
+
+
+def _reflected(positions: np.ndarray, length: int, before: int, after: int) -> np.ndarray:
+    require(max(before, after) < length, REFLECTS_TWICE)
+    return length - 1 - abs(length - 1 - abs(positions))
+
+
+def _replicated(positions: np.ndarray, length: int, before: int, after: int) -> np.ndarray:
+    return np.maximum(np.minimum(positions, length - 1), 0)
+
+
+def _wrapped(positions: np.ndarray, length: int, before: int, after: int) -> np.ndarray:
+    """Unlike the other modes, this one wraps what is left after cropping."""
+    require(max(before, after) <= length, WRAPS_TWICE)
+    start, kept = max(-before, 0), length + min(before, 0) + min(after, 0)
+    if max(before, after, 0) > kept:
+        raise Unspecified("circular padding is larger than what cropping leaves")
+    return start + (positions - start) % max(kept, 1)
+
+
+_SOURCES = {"reflect": _reflected, "replicate": _replicated, "circular": _wrapped}

@@ -1,0 +1,21 @@
+"""Finds a reference by its op's name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ..tensor import Tensor
+
+Reference = Callable[..., Tensor | Sequence[Tensor]]
+Function = TypeVar("Function", bound=Reference)
+
+REFERENCES: dict[str, Reference] = {}
+
+
+def reference(name: str) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        REFERENCES[name] = function
+        return function
+
+    return register

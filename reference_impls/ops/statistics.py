@@ -1,0 +1,57 @@
+"""Variance and standard deviation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from ..primitives.arithmetic import approximate, divide, multiply, subtract
+from ..primitives.casts import complex_operand
+from ..primitives.movement import drop_axes, reshape
+from ..primitives.reductions import mean_over, sum_over
+from ..rules import NOT_INEXACT, axes_of, require
+from ..tensor import Tensor
+from .norms import euclidean_norm
+from .registry import Reference, reference
+
+Dims = int | Sequence[int] | None
+
+
+def _spread(measure: Callable[[Tensor, list[int], float], Tensor]) -> Reference:
+    """An op from `measure(deviations from the mean, axes, degrees of freedom)`."""
+
+    def op(
+        input: Tensor,
+        dim: Dims = None,
+        unbiased: bool | None = None,
+        keepdim: bool = False,
+        *,
+        correction: float | None = 1,
+    ) -> Tensor:
+        require(input.dtype.inexact, NOT_INEXACT)
+        axes = axes_of(dim, input.ndim)
+        if unbiased is not None:
+            correction = int(unbiased)
+        count = math.prod(input.shape[axis] for axis in axes)
+        freedom = max(0, count - (1 if correction is None else correction))
+        x = complex_operand(input) if input.dtype.is_complex else input
+        components = [input.ndim] if input.dtype.is_complex else []
+        result = measure(subtract(x, mean_over(x, axes)), axes + components, freedom)
+        result = reshape(result, result.shape[: input.ndim])
+        return result if keepdim else drop_axes(result, axes)
+
+    return op
+
+
+@reference("var")
+@_spread
+def var(deviations: Tensor, axes: list[int], freedom: float) -> Tensor:
+    squares = sum_over(multiply(deviations, deviations), axes)
+    return divide(squares, approximate(freedom, squares.dtype))
+
+
+@reference("std")
+@_spread
+def std(deviations: Tensor, axes: list[int], freedom: float) -> Tensor:
+    norm = euclidean_norm(deviations, axes)
+    return divide(norm, approximate(math.sqrt(freedom), norm.dtype))

@@ -1,0 +1,103 @@
+"""How much error an honest implementation may make, from the strictest view to the most lenient.
+
+docs/verdicts.md gives the reason for each allowance.
+"""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..protocol.dtypes import ALL, DType, float32, float64
+
+Rounding = tuple[float, ...]
+"""One reading of one dtype, as kernels take it. The constants below index it."""
+
+STEP = 0  # Relative error of one primitive's result.
+INNER = 1  # Relative error inside a primitive: accumulators, special functions.
+HALF = 2  # A half type's roundoff if every step is stored in it, else 0.
+INPUT = 3  # Relative error of an input that enters arithmetic.
+FLUSH = 4  # Magnitudes below this may be read or stored as zero.
+NORMAL = 5  # Below this magnitude an intermediate has underflowed ...
+TINY = 6  # ... and is off by up to this much.
+HUGE = 7  # Above this magnitude an intermediate has overflowed.
+WORST = 8  # 1 if rounding errors may all point the same way, else 0.
+UNDERFLOWS = 9  # 1 if NORMAL and TINY are the tested dtype's, 0 if they are float64's.
+STORE = 10  # Relative error of storing the final result ...
+STORE_TINY = 11  # ... and the absolute one.
+
+SLACK = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    name: str
+    lenient: bool = False
+    underflow: bool = False
+    overflow: bool = False
+    slack: float = SLACK
+    """Scales each rounding as it is made, so that it also widens what straddles a jump."""
+
+    @cached_property
+    def roundings(self) -> dict[DType, Rounding]:
+        return {dtype: self._rounding(dtype if dtype.inexact else float64) for dtype in ALL}
+
+    def _rounding(self, dtype: DType) -> Rounding:
+        accumulator = float32 if dtype.is_half else dtype
+        inner = self.slack * accumulator.roundoff
+        half = dtype.roundoff if self.lenient and dtype.is_half else 0.0
+        # The reference's own float64 limits always apply, or it would vouch for its own underflow.
+        low = dtype if self.underflow else float64
+        store = self.slack * dtype.roundoff if dtype.is_half else 0.0
+        return (
+            inner + half,
+            inner,
+            half,
+            2 * accumulator.roundoff if self.lenient else 0.0,
+            accumulator.smallest_normal if self.lenient else 0.0,
+            low.smallest_normal,
+            low.smallest_subnormal * max(1.0, self.slack / 2),
+            dtype.max if self.overflow else float64.max,
+            float(self.lenient),
+            float(self.underflow),
+            store / 2 if self.lenient else store,
+            dtype.smallest_subnormal * max(1.0, self.slack / 2),
+        )
+
+
+STRICT = Reading("strict")
+LENIENT = Reading("lenient", lenient=True)
+UNDERFLOW = Reading("underflow", lenient=True, underflow=True)
+OVERFLOW = Reading("overflow", lenient=True, underflow=True, overflow=True)
+
+
+class Context:
+    """One evaluation of the reference: its reading, and which of several legal answers it gives."""
+
+    __slots__ = ("has_alternative", "may_refuse", "reading", "roundings", "takes_alternative")
+
+    def __init__(self, reading: Reading, takes_alternative: bool = False) -> None:
+        self.reading = reading
+        self.roundings = reading.roundings
+        self.takes_alternative = takes_alternative
+        self.has_alternative = False
+        self.may_refuse = False
+
+
+current: ContextVar[Context] = ContextVar("evaluation")
+
+
+def alternative() -> bool:
+    """Declares that two answers are legal here, and says whether this evaluation gives the second.
+
+    The second is only computed for a result that fails against the first.
+    """
+    context = current.get()
+    context.has_alternative = True
+    return context.takes_alternative
+
+
+def allow_refusal() -> None:
+    """Declares that raising an error is as legal as giving the result."""
+    current.get().may_refuse = True
