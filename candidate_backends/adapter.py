@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol.arrays import Array
+from ..protocol.arrays import Layout, Shape
 from ..protocol.calls import Call, Dialect, Lack
 
 _BINDING = re.compile(
@@ -50,12 +50,11 @@ class Adapter(ABC):
         """
 
     @abstractmethod
-    def from_storage(self, storage: np.ndarray, dtype: str) -> Any:
-        """A flat tensor with the bits of `storage`, which is in the dtype's carrier."""
+    def from_numpy(self, bits: np.ndarray, dtype: str, resizable: bool) -> Any:
+        """A tensor of `bits`, which is in the dtype's carrier. It may borrow that memory."""
 
     @abstractmethod
-    def view(self, flat: Any, array: Array) -> Any:
-        """`flat` seen with the array's shape and layout."""
+    def view(self, flat: Any, shape: Shape, layout: Layout) -> Any: ...
 
     @abstractmethod
     def device_of(self, value: Any) -> str | None:

@@ -11,7 +11,7 @@ import scipy
 import scipy.spatial.distance
 import scipy.special
 
-from ..protocol.arrays import Array
+from ..protocol.arrays import Array, Layout, Shape
 from ..protocol.calls import Call, Dialect
 from .adapter import Adapter, Inexpressible, Unavailable
 
@@ -113,13 +113,13 @@ class NumpyScipy(Adapter):
             return f"input.{function.removeprefix('np.')}({listed.removeprefix('input, ')})"
         return f"{function}({listed}{', out=out' if style == 'out' else ''})"
 
-    def from_storage(self, storage: np.ndarray, dtype: str) -> np.ndarray:
-        if storage.dtype.name != dtype:
-            raise Inexpressible(f"NumPy has no dtype {dtype}")
-        return storage
+    def from_numpy(self, bits: np.ndarray, dtype: str, resizable: bool) -> np.ndarray:
+        if dtype == "bfloat16":
+            raise Inexpressible("NumPy has no dtype bfloat16")
+        return bits
 
-    def view(self, flat: np.ndarray, array: Array) -> np.ndarray:
-        return array.view_of(flat)
+    def view(self, flat: np.ndarray, shape: Shape, layout: Layout) -> np.ndarray:
+        return layout.view(flat, shape)
 
     def device_of(self, value: Any) -> str | None:
         return "cpu" if isinstance(value, np.ndarray | np.generic) else None

@@ -22,7 +22,7 @@ class _Fault(Exception):
 class _Placed(NamedTuple):
     array: Array
     tensor: Any
-    flat: Any
+    base: Any
     memory: range
 
 
@@ -35,20 +35,23 @@ class Performer:
 
     def perform(self, call: Call) -> Outcome:
         """An exception that escapes from here is the adapter's fault, not the backend's."""
+        destination = call.destination
         try:
-            return self._observe(call)
+            return self._observe(call, destination)
         except _Fault as fault:
             self._placed.clear()
             return Outcome(fault=fault.args)
         except Inexpressible as gap:
             return Outcome(raised=self._describe(gap))
         finally:
-            self._placed.pop(id(call.destination), None)
+            self._placed.pop(id(destination), None)
 
-    def _observe(self, call: Call) -> Outcome:
+    def _observe(self, call: Call, destination: Array | None) -> Outcome:
         adapter = self._adapter
         code = _compiled(adapter.spell(call))
         used: dict[int, _Placed] = {}
+        if destination:
+            self._placed[id(destination)] = self._build(destination, resizable=True)
         tracked = {id(x): adapter.track(self._place(x).tensor) for x in call.differentiate}
 
         def tensor_of(array: Array) -> Any:
@@ -56,7 +59,6 @@ class Performer:
             return tracked.get(id(array), placed.tensor)
 
         variables = call.signature.defaults | map_arrays(tensor_of, call.arguments)
-        destination = call.destination
         if tracked and destination:
             name, destination = call.signature.positional[0], None
             variables[name] = adapter.intermediate(variables[name])
@@ -66,7 +68,7 @@ class Performer:
             self._placed.clear()
             return Outcome(raised=self._describe(error, code))
 
-        is_sequence = isinstance(result, tuple | list)
+        is_sequence = isinstance(result, (tuple, list))
         results = list(result) if is_sequence else [result]
         outputs = tuple([self._read(y, "the result") for y in results])
         written = used.pop(id(destination), None)
@@ -89,19 +91,20 @@ class Performer:
     def _place(self, array: Array) -> _Placed:
         placed = self._placed.get(id(array))
         if placed is None:
-            adapter, storage = self._adapter, array.storage()
-            try:
-                flat = adapter.from_storage(storage, array.dtype)
-            except Exception as error:
-                if adapter.lacks(error) == "kernel":
-                    raise Inexpressible(str(error)) from error
-                raise
-            start = adapter.address(flat)
-            memory = range(start, start + storage.nbytes)
-            placed = self._placed[id(array)] = _Placed(
-                array, adapter.view(flat, array), flat, memory
-            )
+            placed = self._placed[id(array)] = self._build(array, resizable=False)
         return placed
+
+    def _build(self, array: Array, resizable: bool) -> _Placed:
+        adapter, storage, layout = self._adapter, array.storage(), array.layout
+        try:
+            base = adapter.from_numpy(storage, array.dtype, resizable)
+        except Exception as error:
+            if adapter.lacks(error) == "kernel":
+                raise Inexpressible(str(error)) from error
+            raise
+        start = adapter.address(base)
+        tensor = adapter.view(base, array.shape, layout) if layout else base
+        return _Placed(array, tensor, base, range(start, start + storage.nbytes))
 
     def _read(self, value: Any, what: str) -> Array:
         adapter = self._adapter
@@ -120,7 +123,7 @@ class Performer:
         if not output.data:
             return None
         address = self._adapter.address(tensor)
-        return any(address in placed.memory for placed in inputs.values())
+        return True in [address in placed.memory for placed in inputs.values()]
 
     def _check_unchanged(self, placed: _Placed, tensor: Any, call: Call) -> None:
         now, before = self._adapter.to_numpy(tensor), placed.array
@@ -134,10 +137,10 @@ class Performer:
             raise _Fault("alias", "the destination does not hold the result")
         if output.data and adapter.address(result) != adapter.address(destination.tensor):
             raise _Fault("alias", "the result is a copy of the destination")
-        if array.shape == output.shape and array.dtype == output.dtype:
+        if array.layout and array[:2] == output[:2]:
             intact = array._replace(data=output.data).storage()
-            if adapter.to_numpy(destination.flat).tobytes() != intact.tobytes():
-                raise _Fault("alias", "did not write just the destination's own memory")
+            if adapter.to_numpy(destination.base).tobytes() != intact.tobytes():
+                raise _Fault("alias", "the memory of a strided destination is not as it should be")
 
     def _describe(self, error: Exception, code: CodeType | None = None) -> Raised:
         if isinstance(error, Inexpressible):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol.arrays import Array
+from ..protocol.arrays import Layout, Shape
 from ..protocol.calls import Call, Dialect, Form
 from ..protocol.dtypes import DTYPES
 from .adapter import Adapter, Inexpressible, Unavailable
@@ -29,10 +29,10 @@ class TorchLike(Adapter):
         self._on_cpu = device == "cpu"
         self.device = device
         try:
-            sample = self.from_storage(np.zeros(1, np.float32), "float32")
+            sample = self.from_numpy(np.zeros(1, np.float32), "float32", False)
         except Exception as error:
             raise Unavailable(f"{module_name} cannot use device {device!r}: {error}") from error
-        self.device = str(sample.device)
+        self._device, self.device = sample.device, str(sample.device)
         self._tensor_class = getattr(torch, "Tensor", type(sample))
         self._bfloat16 = self._dtypes.get("bfloat16")
         self.dialect = _dialect(module_name, self.device)
@@ -56,22 +56,23 @@ class TorchLike(Adapter):
         signature = call.signature
         return _spell(call.form, signature.positional, signature.variadic, tuple(call.arguments))
 
-    def from_storage(self, storage: np.ndarray, dtype: str) -> Any:
+    def from_numpy(self, bits: np.ndarray, dtype: str, resizable: bool) -> Any:
         if dtype not in self._dtypes:
             raise Inexpressible(f"the backend has no dtype {dtype}")
-        flat = self._torch.from_numpy(storage)
+        tensor = self._torch.from_numpy(bits)
         if dtype == "bfloat16":
-            flat = flat.view(self._bfloat16)
-        # Borrowed memory cannot be resized, which `out=` may need.
-        return flat.clone() if self._on_cpu else flat.to(self.device)
+            tensor = tensor.view(self._bfloat16)
+        if not self._on_cpu:
+            return tensor.to(self.device)
+        return tensor.clone() if resizable else tensor
 
-    def view(self, flat: Any, array: Array) -> Any:
-        if array.layout is None:
-            return flat if len(array.shape) == 1 else flat.view(array.shape)
-        return flat.as_strided(array.shape, array.layout.strides, array.layout.offset)
+    def view(self, flat: Any, shape: Shape, layout: Layout) -> Any:
+        return flat.as_strided(shape, layout.strides, layout.offset)
 
     def device_of(self, value: Any) -> str | None:
-        return str(value.device) if isinstance(value, self._tensor_class) else None
+        if not isinstance(value, self._tensor_class):
+            return None
+        return self.device if value.device == self._device else str(value.device)
 
     def dtype_of(self, tensor: Any) -> str:
         return self._names.get(tensor.dtype) or str(tensor.dtype)

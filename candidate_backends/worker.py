@@ -20,6 +20,9 @@ from typing import TYPE_CHECKING, NoReturn
 if TYPE_CHECKING:
     from .adapter import Adapter
 
+_SAME = pickle.dumps(...)
+"""Stands for a repeat of the last reply, which most forms of a case give."""
+
 
 def main(backend: str, device: str, socket: int, requests: int, replies: int) -> NoReturn:
     from ..protocol.processes import die_with_parent
@@ -69,7 +72,7 @@ def _serve(adapter: Adapter, notices: Connection, requests: int, replies: int) -
                 previous = ...
                 for call in calls:
                     reply = perform(call)
-                    os.write(replies, pickle.dumps(... if reply == previous else reply, 5))
+                    os.write(replies, _SAME if reply == previous else pickle.dumps(reply, 5))
                     previous = reply
             notices.send(("done", None))
         except Exception as error:

@@ -21,7 +21,7 @@ class Case(NamedTuple):
 def make_case(op: Op, dtype: DType, choices: Choices) -> Case:
     draw = Draw(choices, dtype)
     if draw.size == "invalid" and op.mistakes:
-        return Case(op, op.mistakes[draw.mistake % len(op.mistakes)](draw), draw)
+        return Case(op, draw.deal("mistakes", op.mistakes)(draw), draw)
     return Case(op, op.generate(draw), draw)
 
 

@@ -4,8 +4,19 @@ from __future__ import annotations
 
 from functools import lru_cache
 from random import Random
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from zlib import crc32
+
+ROUND = 100
+"""Every run of this many cases has each theme in its exact share."""
+
+
+class Seat(NamedTuple):
+    """A case's place among the cases of its cell that have the same theme."""
+
+    table: str
+    place: int
+    count: int
 
 
 class Choices(Protocol):
@@ -13,8 +24,8 @@ class Choices(Protocol):
         """An integer in range(limit)."""
         ...
 
-    def dealt(self, deck: str, limit: int) -> int:
-        """Like `below`, but a driver may spread these evenly over the cases of a cell."""
+    def dealt(self, deck: str, limit: int, seat: Seat | None) -> int:
+        """Like `below`, but a driver may spread these evenly over a table, or the whole cell."""
         ...
 
 
@@ -29,11 +40,15 @@ class SeededChoices:
     def below(self, limit: int) -> int:
         return int(self._random() * limit)
 
-    def dealt(self, deck: str, limit: int) -> int:
-        """Deals from a shuffled deck, so that a one-in-a-hundred trigger is never missed by luck."""
-        cards = limit * -(-100 // limit)
-        round_, position = divmod(self._index, cards)
-        return _shuffled(f"{self._cell_key}/{deck}/{round_}", cards)[position] % limit
+    def dealt(self, deck: str, limit: int, seat: Seat | None) -> int:
+        """Latin hypercube sampling: the cases at a table each get another slice of the range.
+
+        So a rare trigger is never missed by luck, and each mode of an op meets each size class.
+        """
+        round_, place = divmod(self._index, ROUND)
+        table, place, count = seat or Seat("", place, ROUND)
+        card = _shuffled(f"{self._cell_key}/{round_}/{table}/{deck}", count)[place]
+        return (card * limit + self.below(limit)) // count
 
 
 @lru_cache(maxsize=64)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from .choices import Choices
+from .choices import Choices, Seat
 
 Option = TypeVar("Option")
 
@@ -25,6 +25,7 @@ class Chooser:
     def __init__(self, choices: Choices) -> None:
         self.below = choices.below
         self._dealt = choices.dealt
+        self.seat: Seat | None = None
 
     def between(self, low: int, high: int) -> int:
         """Both ends included."""
@@ -37,8 +38,8 @@ class Chooser:
         return options[self.below(len(options))]
 
     def deal(self, deck: str, options: Sequence[Option]) -> Option:
-        """Like `pick`, with each option getting its exact share of a cell's cases."""
-        return options[self._dealt(deck, len(options))]
+        """Like `pick`, with each option getting its share of the cases that have this theme."""
+        return options[self._dealt(deck, len(options), self.seat)]
 
     def shuffled(self, items: Sequence[Option]) -> list[Option]:
         left = list(items)

@@ -16,31 +16,37 @@ from ..protocol.arrays import Array, Shape, guards
 from ..protocol.dtypes import ALL, DType
 from ..reference_impls.elements import NUMPY_DTYPES, widened
 from . import values as value_kinds
-from .choices import Choices
-from .chooser import MAX_ELEMENTS, Chooser, weighted
+from .choices import Choices, Seat
+from .chooser import MAX_ELEMENTS, Chooser
 from .layouts import draw_layout
 
 Arguments = dict[str, Any]
 
-# (size class, forced kind of values). The two huge cases are the ones that test a long sum best.
-_THEMES = weighted(
-    (("small", None), 34),
-    (("medium", None), 21),
-    (("empty", None), 7),
-    (("wide", None), 6),
-    (("long", None), 15),
-    (("large", None), 2),
-    (("huge", "sparse"), 1),
-    (("huge", "same sign"), 1),
-    (("invalid", "ordinary"), 13),
-)
+_SHARES = {
+    "small": 32,
+    "medium": 22,
+    "empty": 7,
+    "wide": 6,
+    "long": 16,
+    "large": 2,
+    "huge": 2,
+    "invalid": 13,
+}
+_SEATS = [Seat(size, place, count) for size, count in _SHARES.items() for place in range(count)]
 _POWERS = {
     "medium": (8, 16, 32, 32, 64, 64, 128),
     "wide": (8, 16, 32, 32, 64),
     "long": (256, 256, 512, 512, 1024, 1024, 2048),
     "large": (4096, 4096, 8192, 16384),
 }
+_KINDS = {
+    "long": value_kinds.KINDS_FOR_LONG_ROWS,
+    "large": value_kinds.KINDS_FOR_LONG_ROWS,
+    "huge": ("same sign", "sparse"),  # These two test a long sum best.
+    "invalid": ("ordinary",),
+}
 _HUGE = 65537
+_BROADCASTS = ("none",) * 3 + ("parts",) * 3 + ("crossed",)
 _SMALL = (2, 1, 3, 2, 3, 4, 5)
 
 
@@ -48,17 +54,13 @@ class Draw(Chooser):
     def __init__(self, choices: Choices, dtype: DType) -> None:
         super().__init__(choices)
         self.dtype = dtype
-        theme = self.deal("theme", range(len(_THEMES)))
-        self.size, forced_kind = _THEMES[theme]
-        self.mistake = theme
-        """Which rule an invalid case breaks. The invalid themes are adjacent, so each gets a turn."""
-        long = self.size in ("long", "large")
-        kinds = value_kinds.KINDS_FOR_LONG_ROWS if long else value_kinds.KINDS
-        self.kind = forced_kind or self.deal("values", kinds)
+        self.seat = self.deal("size", _SEATS)
+        self.size = self.seat.table
+        self.kind = self.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
         self.scale = value_kinds.draw_scale(self, self.kind, dtype.real)
         if self.size == "huge" and dtype.inexact:
             self.scale = 1.0  # Keeps a float16 sum of squares in range, and so decisive.
-        self.strided = self.chance(65)
+        self.strided = self.deal("layouts", (False, True, True))
         self.triggers = {self.size, self.kind}
         """What this case exercises, for the report."""
         self.skipped_styles: set[str] = set()
@@ -112,11 +114,18 @@ class Draw(Chooser):
 
     def broadcasting(self, shape: Shape, count: int) -> list[Shape]:
         """Shapes that broadcast together, any of which may be the smaller one."""
-        if self.chance(45):
+        how = self.deal("broadcasting", _BROADCASTS)
+        if how == "none":
             return [shape] * count
         self.triggers.add("broadcasting")
+        if how == "crossed" and self.size != "huge":
+            owners = self.shuffled([axis % count for axis in range(len(shape))])
+            return [
+                tuple(n if owner == operand else 1 for n, owner in zip(shape, owners, strict=True))
+                for operand in range(count)
+            ]
         shapes = [self.part_of(shape) for _ in range(count)]
-        if self.size == "huge" or self.chance(75):
+        if self.size == "huge" or self.chance(85):
             shapes[self.pick((0, self.below(count)))] = shape
         return shapes
 

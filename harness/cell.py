@@ -22,7 +22,7 @@ from .judge import Judge, Verdict
 from .planning import Check, Plan, plan_case
 
 BATCH = 100
-"""Cases are made, run and judged this many at a time, in a fresh worker, so memory stays flat."""
+"""Cases are made, run and judged this many at a time, so memory stays flat."""
 _SAMPLE_EVERY = 8
 """Measuring the decisive share takes lenient evaluations, so it is done on a sample of cases."""
 
@@ -68,7 +68,7 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
     with np.errstate(all="ignore"):
         started = time.perf_counter()
         op, dtype = OPS[batch.op], DTYPES[batch.dtype]
-        executor.backend.refresh()
+        executor.turn_to(batch.op)
         plans = [plan_case(seeded_case(op, dtype, batch.seed, index)) for index in batch.indices]
         tally, groups = Tally(Cell(batch.op, batch.dtype)), Groups()
         history: list[list[Call]] = []

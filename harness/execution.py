@@ -19,8 +19,15 @@ class Executor:
     def __init__(self, backend: Backend, timeout: float) -> None:
         self.backend = backend
         self.timeout = timeout
+        self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
+
+    def turn_to(self, op: str) -> None:
+        """Each op starts in a fresh worker, so that none is blamed for what another corrupted."""
+        if op != self._op:
+            self._op = op
+            self.backend.refresh()
 
     def limit(self, op: str) -> float:
         return self.timeout if op in self._slow else min(PATIENCE, self.timeout)

@@ -156,5 +156,5 @@ def _symptom(actual: np.ndarray, expected: Tensor, flags: np.ndarray) -> str:
     if np.isnan(wanted).all():
         return "loses a NaN"
     if not np.isfinite(actual).any():
-        return "is NaN" if np.isnan(actual).any() else "is infinite"
+        return "is not finite"
     return "has the wrong sign of zero" if (actual == wanted).all() else "is wrong"

@@ -23,6 +23,11 @@ class Layout(NamedTuple):
     offset: int
     storage_size: int
 
+    def view(self, storage: np.ndarray, shape: Shape) -> np.ndarray:
+        size = storage.itemsize
+        strides = [stride * size for stride in self.strides]
+        return np.ndarray(shape, storage.dtype, storage, self.offset * size, strides)
+
 
 class Array(NamedTuple):
     """Two arguments that are the same Array object are passed as the same tensor."""
@@ -34,26 +39,14 @@ class Array(NamedTuple):
     layout: Layout | None = None
     """None is dense and row-major."""
 
-    def bits(self) -> np.ndarray:
-        """The elements, flat and read-only, in the dtype's carrier."""
-        return np.frombuffer(self.data, DTYPES[self.dtype].carrier)
-
     def storage(self) -> np.ndarray:
-        """A fresh flat buffer with the elements laid out in it."""
+        """The elements in fresh memory: in their own shape if dense, else in a flat buffer."""
+        carrier = DTYPES[self.dtype].carrier
         if self.layout is None:
-            return self.bits().copy()
-        storage = np.frombuffer(
-            guards(self.dtype, self.layout.storage_size), DTYPES[self.dtype].carrier
-        ).copy()
-        self.view_of(storage)[...] = self.bits().reshape(self.shape)
+            return np.ndarray(self.shape, carrier, self.data).copy()
+        storage = np.frombuffer(guards(self.dtype, self.layout.storage_size), carrier).copy()
+        self.layout.view(storage, self.shape)[...] = np.ndarray(self.shape, carrier, self.data)
         return storage
-
-    def view_of(self, storage: np.ndarray) -> np.ndarray:
-        if self.layout is None:
-            return storage.reshape(self.shape)
-        size = storage.itemsize
-        strides = [stride * size for stride in self.layout.strides]
-        return np.ndarray(self.shape, storage.dtype, storage, self.layout.offset * size, strides)
 
     def dense(self) -> Array:
         return self if self.layout is None else Array(self.dtype, self.shape, self.data)
@@ -69,7 +62,10 @@ def map_arrays(convert: Callable[[Array], Any], value: Any) -> Any:
     if kind is Array:
         return convert(value)
     if kind is dict:
-        return {name: map_arrays(convert, item) for name, item in value.items()}
+        return {
+            name: map_arrays(convert, item) if isinstance(item, (tuple, list)) else item
+            for name, item in value.items()
+        }
     if kind is list or kind is tuple:
         return kind([map_arrays(convert, item) for item in value])
     return value

@@ -5,9 +5,12 @@ from __future__ import annotations
 import heapq
 from collections.abc import Sequence
 
+import numpy as np
+
 from .primitives.arithmetic import add
 from .primitives.casts import by_components
-from .primitives.reductions import sum_to
+from .primitives.movement import concatenate, insert_axis, reshape
+from .primitives.reductions import scatter_sum, sum_to
 from .tensor import Tensor, full
 
 
@@ -15,25 +18,35 @@ def gradients(
     outputs: Sequence[Tensor], upstream: Sequence[Tensor], inputs: Sequence[Tensor]
 ) -> list[Tensor]:
     """The gradient of each input. Rules are compositions, so these can be differentiated again."""
+    parts: dict[int, list[Tensor]] = {}
     totals: dict[int, Tensor] = {}
     waiting: list[tuple[int, Tensor]] = []
 
     def send(tensor: Tensor, gradient: Tensor) -> None:
-        if gradient.shape != tensor.shape:
-            gradient = sum_to(gradient, tensor.shape)
-        if tensor.serial in totals:
-            gradient = by_components(add, totals[tensor.serial], gradient)
-        else:
+        if tensor.serial not in parts:
+            parts[tensor.serial] = []
             heapq.heappush(waiting, (-tensor.serial, tensor))
-        totals[tensor.serial] = gradient
+        is_broadcast = gradient.shape != tensor.shape
+        parts[tensor.serial].append(sum_to(gradient, tensor.shape) if is_broadcast else gradient)
 
     for output, gradient in zip(outputs, upstream, strict=True):
         if output.serial:
             send(output, gradient)
-    # Latest first: every use of a tensor is later than the tensor, so its total is complete.
+    # Latest first: every use of a tensor is later than the tensor, so all its parts are in.
     while waiting:
-        _, tensor = heapq.heappop(waiting)
+        serial, tensor = heapq.heappop(waiting)
+        total = totals[-serial] = _total(parts.pop(-serial))
         for operand, rule in zip(tensor.operands, tensor.rules, strict=True):
             if operand.serial and rule:
-                send(operand, rule(totals[tensor.serial], tensor, *tensor.operands))
+                send(operand, rule(total, tensor, *tensor.operands))
     return [totals.get(x.serial) or full(x.shape, 0, x.dtype) for x in inputs]
+
+
+def _total(parts: list[Tensor]) -> Tensor:
+    """A backend may add three or more parts in any order."""
+    if len(parts) < 3:
+        return parts[0] if len(parts) == 1 else by_components(add, *parts)
+    stacked = concatenate([insert_axis(part, 0) for part in parts], 0)
+    all_first = np.zeros(len(parts), np.int64)
+    total = by_components(lambda real: scatter_sum(real, 0, all_first, 1), stacked)
+    return reshape(total, parts[0].shape)

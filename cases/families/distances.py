@@ -14,7 +14,7 @@ from ..draw import Arguments, Draw
 from ..mistakes import axis_beyond, changed, in_dtype, not_broadcasting
 
 _NUMBERS = (*INTEGERS, *FLOATS, *COMPLEXES)
-_ORDERS = (2.0, 2, 2.0, 2.0, 1.0, 1, 0.0, math.inf, math.inf, 0.5, 1.5, 3.0, 0.3, 4)
+_ORDERS = (2.0, 2, 2.0, 2.0, 1.0, 1, 0.0, math.inf, math.inf, 0.5, 0.3, 1.5, 3.0, 4)
 _NEGATIVE_ORDERS = (-1.0, -math.inf)
 
 
@@ -59,24 +59,28 @@ def _cosine_similarity(d: Draw) -> Arguments:
 def _cdist(d: Draw) -> Arguments:
     rows = [d.between(1, 5), d.between(1, 5)]
     columns = d.between(1, 6)
-    batch = tuple(d.between(1, 3) for _ in range(d.pick((0, 0, 1, 1, 2))))
+    batch = tuple(d.pick((2, 1, 3, 2, 3)) for _ in range(d.deal("batch", (0, 0, 1, 1, 2, 2, 3))))
     if d.size == "empty":
         empty = d.below(4)
         rows = [0 if empty == side else count for side, count in enumerate(rows)]
         columns, batch = 0 if empty == 2 else columns, (*batch, 0) if empty == 3 else batch
     elif d.size == "wide":
         rows, batch = [d.length(33), d.length(33)], batch[:1]
-    elif d.size in ("small", "invalid", "medium") and d.chance(40):
+    elif d.size == "small" and d.chance(45):
         # From 26 rows on, the default is a matrix product.
         rows[d.below(2)] = d.pick((26, 25, 26))
     elif d.size != "huge" and d.chance(30):
-        rows[d.below(2)], batch = d.length(2049), batch[:1] if d.size == "medium" else ()
+        rows[d.below(2)], batch = d.length(2049), batch[: 3 if d.size == "small" else 1]
+        batch = batch if max(rows) < 200 else ()
     else:
-        columns = d.length()
+        columns, batch = d.length(), batch[: 3 if d.size == "small" else 2]
         if columns > 200:
             rows, batch = [d.between(1, 2) if columns < 5000 else 1 for _ in rows], ()
     batches = d.broadcasting(batch, 2)
     x1, x2 = d.operands([(*lead, n, columns) for lead, n in zip(batches, rows, strict=True)])
+    if max(rows) < 70 and d.size != "empty" and d.chance(20):
+        d.triggers.add("same tensor twice")
+        x1 = x2 = x1 if rows[0] > rows[1] else x2
     options = _order(d, (2.0,) * 4 + _ORDERS)
     options |= d.optional(50, compute_mode=d.pick(get_args(ComputeMode)))
     return {"x1": x1, "x2": x2, **options}

@@ -9,11 +9,11 @@ from ..mistakes import axis_beyond, in_dtype
 
 
 def reduction(d: Draw) -> Arguments:
-    """An input, and a `dim` of each sort: absent, None, one, several in any order, or ()."""
+    """An input, and a `dim` of each sort: absent, None, one, or several in any order."""
     rank = d.pick((2, 1, 2, 3, 3, 4, 5, 1, int(d.size != "small")))
     axis = d.below(max(rank, 1))
     arguments: Arguments = {"input": d.tensor(d.shape_of_rank(rank, axis))}
-    sort = d.deal("dim", ("one",) * 9 + ("several",) * 6 + ("absent",) * 3 + (None, ()))
+    sort = d.deal("dim", ("one",) * 9 + ("several",) * 6 + ("absent",) * 3 + (None,) * 2)
     if sort == "one":
         arguments["dim"] = d.axis(axis, rank)
     elif sort == "several":

@@ -26,10 +26,10 @@ def stored(values: Values, bounds: Reals, index: int) -> tuple[Any, float]:
 
 @device_function
 def operand(values: Reals, bounds: Reals, index: int, r: Rounding) -> Number:
-    """An element as arithmetic sees it: a lenient reading lets an input be rounded or flushed."""
+    """An element as arithmetic sees it: a lenient reading may round or flush an exact one."""
     value, error = stored(values, bounds, index)
     size = abs(value)
-    if len(bounds) == 0 and size < math.inf:
+    if error == 0.0 and size < math.inf:
         error = size if size < r[FLUSH] else size * r[INPUT]
     return value, error
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ...protocol.dtypes import DType
 from ..primitives.selection import equal, less, maximum, minimum, where
 from ..promotion import Scalar, fits, promoted, result_type, scalar_tensor
@@ -26,7 +28,8 @@ def clamp(input: Tensor, min: Limit | None = None, max: Limit | None = None) -> 
     if max is None:
         return clamp_min(input, min)
     dtype = _common_dtype(input, min, max)
-    x, low, high = promoted(input, _limit(min, dtype, -1), _limit(max, dtype, 1), dtype=dtype)
+    _require_storable(input, dtype, min, max)
+    x, low, high = promoted(input, _limit(min, dtype), _limit(max, dtype), dtype=dtype)
 
     def to_high(g: Tensor, *_: Tensor) -> Tensor:
         # Where the limits meet above x, the slope in either limit alone is 0 on one side and 1 on
@@ -58,14 +61,16 @@ _ABOVE_RULES = (
 @reference("clamp_min")
 def clamp_min(input: Tensor, min: Limit) -> Tensor:
     dtype = _common_dtype(input, min)
-    x, low = promoted(input, _limit(min, dtype, -1), dtype=dtype)
+    _require_storable(input, dtype, min, math.inf)
+    x, low = promoted(input, _limit(min, dtype), dtype=dtype)
     return maximum(x, low).derived((x, low), _BELOW_RULES)
 
 
 @reference("clamp_max")
 def clamp_max(input: Tensor, max: Limit) -> Tensor:
     dtype = _common_dtype(input, max)
-    x, high = promoted(input, _limit(max, dtype, 1), dtype=dtype)
+    _require_storable(input, dtype, -math.inf, max)
+    x, high = promoted(input, _limit(max, dtype), dtype=dtype)
     return minimum(x, high).derived((x, high), _ABOVE_RULES)
 
 
@@ -75,15 +80,17 @@ def _common_dtype(*operands: Limit) -> DType:
     return dtype
 
 
-def _limit(limit: Limit, dtype: DType, side: int) -> Tensor:
-    """A lower (side -1) or upper (side 1) limit as a tensor."""
+def _require_storable(x: Tensor, dtype: DType, low: Limit, high: Limit) -> None:
+    """A scalar limit may lie outside an integer dtype, unless it would have to be the result."""
+    if x.size and not (dtype.inexact or isinstance(low, Tensor) or isinstance(high, Tensor)):
+        require(high >= dtype.min and min(low, high) <= dtype.max, SCALAR_OVERFLOW)
+
+
+def _limit(limit: Limit, dtype: DType) -> Tensor:
     if isinstance(limit, Tensor):
         return limit
     if not fits(limit, dtype):
         allow_refusal()
         if not dtype.inexact:
-            # Beyond the dtype's end on its own side, a limit changes nothing. On the other side it
-            # would have to become the result.
-            require(limit * side > 0, SCALAR_OVERFLOW)
-            limit = dtype.max if side > 0 else dtype.min
+            limit = dtype.max if limit > 0 else dtype.min
     return scalar_tensor(limit, dtype)

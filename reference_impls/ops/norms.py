@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..primitives.arithmetic import (
     absolute,
     add,
+    divide,
     fraction,
     multiply,
     power,
@@ -55,7 +56,7 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
         if p > 0:
             slope = power(fraction(absolute(x), norm), p - 1)
         else:
-            slope = power(fraction(norm, absolute(x)), 1 - p)
+            slope = divide(power(absolute(x), p - 1), power(norm, p - 1))
         return multiply(g, where(nonzero(x), multiply(sign(x), slope), 0.0))
 
     return power(sum_over(power(sizes, p), last), 1 / p).derived((x,), (rule,))

@@ -9,6 +9,7 @@ from ..primitives.arithmetic import approximate, divide, multiply, subtract
 from ..primitives.casts import complex_operand
 from ..primitives.movement import drop_axes, reshape
 from ..primitives.reductions import mean_over, sum_over
+from ..readings import alternative
 from ..rules import NOT_INEXACT, axes_of, require
 from ..tensor import Tensor
 from .norms import euclidean_norm
@@ -36,7 +37,12 @@ def _spread(measure: Callable[[Tensor, list[int], float], Tensor]) -> Reference:
         freedom = max(0, count - (1 if correction is None else correction))
         x = complex_operand(input) if input.dtype.is_complex else input
         components = [input.ndim] if input.dtype.is_complex else []
-        result = measure(subtract(x, mean_over(x, axes)), axes + components, freedom)
+        deviations = subtract(x, mean_over(x, axes))
+        if components and freedom == 0 and alternative():
+            # Dividing each component by 0 before adding them gives NaN if either is constant.
+            result = sum_over(measure(deviations, axes, freedom), components)
+        else:
+            result = measure(deviations, axes + components, freedom)
         result = reshape(result, result.shape[: input.ndim])
         return result if keepdim else drop_axes(result, axes)
 

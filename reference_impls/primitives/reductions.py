@@ -58,8 +58,10 @@ def _total(
     own = r[INNER] * max(math.sqrt(terms), r[WORST] * terms / SLACK) * size
     if r[HALF] > 0.0 and errors < math.inf:
         # Half roundings are too coarse to add up in the worst way: that would excuse any result.
-        # Terms' errors count as independent, plus one relative error that all terms share.
-        errors = min(errors, 1.5 * math.sqrt(error_squares) + abs(aligned))
+        # Terms' errors count as independent, plus a relative error that all share, plus the bias
+        # of one rounding: adding one number to many rounds all of a binade the same way.
+        ceiling = 1.5 * math.sqrt(error_squares) + abs(aligned) + 0.75 * r[HALF] * size
+        errors = min(errors, ceiling)
         # A reduction accumulates in float32. A scatter adds into its half-precision destination.
         roundings = min(terms - 1.0, 4.0 * math.sqrt(terms) if len(order) > 0 else 2.0)
         own += r[HALF] * roundings * min(size, abs(total) + math.sqrt(squares))
