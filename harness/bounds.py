@@ -9,7 +9,7 @@ import numpy as np
 from ..protocol.dtypes import DType
 from ..reference_impls.primitives.comparison import outside
 from ..reference_impls.readings import LENIENT, OVERFLOW, STRICT, UNDERFLOW, Reading
-from ..reference_impls.tensor import EXACT, Tensor
+from ..reference_impls.tensor import EXACT, Tensor, bounds_of
 from .oracle import Oracle, Subject
 
 # From the mildest explanation to none at all.
@@ -91,17 +91,23 @@ def decisive_margin(dtype: DType) -> float:
     return 0.1 if dtype.is_half else 1e-4
 
 
+def error_threshold(oracle: Oracle, subject: Subject, position: int) -> np.ndarray:
+    """How far off each element of a result must be for that to be an error."""
+    strict = oracle.expected(subject)[position]
+    if strict.bounds is EXACT or not strict.dtype.inexact:
+        return bounds_of(strict)
+    widest = oracle.expected(subject, OVERFLOW if subject.gradients else UNDERFLOW)[position]
+    return np.maximum(strict.bounds, widest.bounds)
+
+
 def decisive_shares(oracle: Oracle, subject: Subject) -> list[float]:
     """For each result that has elements, the share where being off by the margin is an error."""
     shares = []
-    for position, strict in enumerate(oracle.expected(subject)):
-        if strict.size and (strict.bounds is EXACT or not strict.dtype.inexact):
+    for position, y in enumerate(oracle.expected(subject)):
+        if y.size and y.bounds is EXACT:
             shares.append(1.0)
-        elif strict.size:
-            widest = oracle.expected(subject, OVERFLOW if subject.gradients else UNDERFLOW)[
-                position
-            ]
-            bounds, sizes = np.maximum(strict.bounds, widest.bounds), np.abs(strict.values)
-            sharp = (bounds < decisive_margin(strict.dtype) * sizes) & (sizes <= strict.dtype.max)
-            shares.append(np.count_nonzero(sharp | (bounds == 0)) / strict.size)
+        elif y.size:
+            threshold, sizes = error_threshold(oracle, subject, position), np.abs(y.values)
+            sharp = (threshold < decisive_margin(y.dtype) * sizes) & (sizes <= y.dtype.max)
+            shares.append(np.count_nonzero(sharp | (threshold == 0)) / y.size)
     return shares

@@ -14,7 +14,7 @@ from ..protocol.calls import Call
 from ..reference_impls.elements import widened
 from ..reference_impls.readings import STRICT
 from ..reference_impls.rules import Cause
-from ..reference_impls.tensor import EXACT, Tensor
+from ..reference_impls.tensor import EXACT, Tensor, bounds_of
 from ..reports.model import Element, Evidence
 from .backend import Backend
 from .bounds import Miss
@@ -99,10 +99,6 @@ def make_example(failure: Failure, earlier: list[Call], note: str, backend: Back
         [tensor.detached() for tensor in answers],
         evidence,
     )
-
-
-def bounds_of(tensor: Tensor) -> np.ndarray:
-    return np.zeros(tensor.size) if tensor.bounds is EXACT else tensor.bounds
 
 
 def _widest(strict: Tensor, lenient: Tensor) -> Tensor:

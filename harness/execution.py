@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ..protocol.calls import Call, Outcome
 from .backend import Backend
-from .planning import Check, Plan
+from .planning import Plan
 
 PATIENCE = 2.0
 """Seconds after which a call is set aside, to be given the whole timeout in a fresh worker."""
@@ -52,7 +52,12 @@ class Executor:
                     if self._was_only_slow(op, calls[: len(own)]):
                         break
                     trouble += self.limit(op)
-                yield _without_earlier_calls(waiting.pop(0), own)
+                if len(own) <= len(waiting[0].earlier):
+                    # That call is not judged, and may be in another dtype. Try the case without it.
+                    waiting[0].earlier = []
+                    break
+                plan = waiting.pop(0)
+                yield plan, own[len(plan.earlier) :]
 
     def _was_only_slow(self, op: str, calls: list[Call]) -> bool:
         """Waiting out the whole timeout once settles whether an op hangs or just takes long."""
@@ -63,10 +68,3 @@ class Executor:
         (self._hanging if hangs else self._slow).add(op)
         self.backend.refresh()
         return not hangs
-
-
-def _without_earlier_calls(plan: Plan, outcomes: list[Outcome]) -> tuple[Plan, list[Outcome]]:
-    if len(outcomes) > len(plan.earlier):
-        return plan, outcomes[len(plan.earlier) :]
-    # An earlier call is not judged, but it is valid, so it may not crash or hang.
-    return Plan(plan.case, None, [Check(plan.earlier[len(outcomes) - 1])]), outcomes[-1:]

@@ -25,13 +25,14 @@ class Draft:
     key: tuple[str, ...]
     """Its kind, its message's pattern, and the first form that shows it."""
     example: Example
+    is_repeatable: bool
     checks: int
     forms: tuple[str, ...]
 
     def merged(self, other: Draft) -> Draft:
-        example = min(self.example, other.example, key=lambda example: example.size)
+        best = min(self, other, key=lambda draft: (not draft.is_repeatable, draft.example.size))
         forms = tuple(dict.fromkeys(self.forms + other.forms))
-        return replace(self, example=example, checks=self.checks + other.checks, forms=forms)
+        return replace(best, checks=self.checks + other.checks, forms=forms)
 
 
 def investigate(groups: Groups, executor: Executor) -> Iterator[Draft]:
@@ -39,17 +40,20 @@ def investigate(groups: Groups, executor: Executor) -> Iterator[Draft]:
         failures = sorted(group.failures, key=lambda failure: failure.size)
         failure, earlier, note = failures[0], [], ""
         if SEVERITIES[kind] == "error":
-            failure, earlier, note = _confirm(failures, executor)
-        if earlier:
+            failure, earlier = _confirm(failures, executor)
+        if earlier is None:
+            note = "not in a fresh worker, so by chance or after other dtypes: "
+        elif earlier:
             kind, note = "state", "only after earlier calls: "
-        elif not note and kind in ("value", "gradient", "shape", "raised", "accepted"):
+        elif kind in ("value", "gradient", "shape", "raised", "accepted"):
             wrong_anyway, default = _without_defaults(failures, executor)
             if not wrong_anyway:
                 kind, note = "signature", f"a default differs ({default}): "
             elif wrong_anyway[0] is not failures[0]:
                 failure = wrong_anyway[0]
-        example = make_example(failure, earlier, note, executor.backend)
-        yield Draft((kind, text, form.style, form.path), example, group.checks, _labels(group))
+        example = make_example(failure, earlier or [], note, executor.backend)
+        key = kind, text, form.style, form.path
+        yield Draft(key, example, earlier is not None, group.checks, _labels(group))
 
 
 def _labels(group: Group) -> tuple[str, ...]:
@@ -66,26 +70,22 @@ def _recurs(failure: Failure, history: History, executor: Executor) -> bool:
     outcomes = executor.backend.perform(batch, executor.limit(call.signature.op))
     if len(outcomes) < sum(map(len, batch)):
         return failure.fault.kind == "crash"
-    faults = (
-        Judge(failure.plan).verdict(failure.check, outcomes[-1]).faults
-        if (failure.plan.oracle or failure.check.refusal or outcomes[-1].fault)
-        else ()
-    )
+    faults = Judge(failure.plan).verdict(failure.check, outcomes[-1]).faults
     return any(fault.kind == failure.fault.kind for fault in faults)
 
 
-def _confirm(failures: list[Failure], executor: Executor) -> tuple[Failure, list[Call], str]:
-    """A failure that recurs, the earlier calls that it needs, and a note if none recurs."""
+def _confirm(failures: list[Failure], executor: Executor) -> tuple[Failure, list[Call] | None]:
+    """A failure that recurs, and the earlier calls that it needs; None for those if none recurs."""
     for failure in failures[:_TRIES]:
         if _recurs(failure, [], executor):
-            return failure, [], ""
+            return failure, []
     for failure in failures[:_TRIES]:
         own = failure.plan.calls
         own = own[: [call is failure.check.call for call in own].index(True)]
         history = [*failure.history[: failure.position], own]
         if _recurs(failure, history, executor):
-            return failure, _needed_calls(failure, history, executor), ""
-    return failures[0], [], "not every time: "
+            return failure, _needed_calls(failure, history, executor)
+    return failures[0], None
 
 
 def _needed_calls(failure: Failure, history: History, executor: Executor) -> list[Call]:

@@ -76,12 +76,9 @@ def _finish(tally: Tally, settings: Settings, dialect: Dialect, folder: RunFolde
     cell = tally.cell
     cell.decisive, cell.decisive_gradients = tally.decisive(False), tally.decisive(True)
     scripts = {}
-    rerun = ["opparity", "run", settings.backend, "--ops", cell.op, "--dtypes", cell.dtype]
-    rerun += ["--device", settings.device, "--seed", str(settings.seed), "--fail-on", "gap"]
     for draft in tally.drafts.values():
         finding = _finding(cell, draft)
-        title = f"{cell.op} in {cell.dtype}, {finding.kind}: {finding.message}"
-        scripts[finding.repro] = script_for(draft.example, title, dialect, settings.timeout, rerun)
+        scripts[finding.repro] = script_for(draft, finding.id, dialect, settings, cell.dtype)
         cell.findings.append(finding)
     folder.add(cell, scripts)
     return cell

@@ -14,18 +14,25 @@ from ..protocol.arrays import Array, named_arrays
 from ..protocol.calls import Call, Dialect
 from ..protocol.dtypes import DTYPES
 from ..reference_impls.elements import widened
-from ..reference_impls.tensor import EXACT
-from .example import Example, bounds_of, with_scalars
+from ..reference_impls.tensor import EXACT, bounds_of
+from .example import with_scalars
+from .findings import Draft
+from .settings import Settings
 
 
 def script_for(
-    example: Example, title: str, dialect: Dialect, timeout: float, rerun: list[str]
+    draft: Draft, identifier: str, dialect: Dialect, settings: Settings, dtype: str
 ) -> str:
-    """`rerun` is the command to fall back on for a call that the backend has no spelling of."""
+    example = draft.example
     call = example.calls[-1]
-    untracked = example.in_backward and not dialect.gradients
-    if None in example.spellings or untracked:
-        return _template("rerun.py.jinja").render(title=title, command=rerun)
+    title = f"{identifier}: {example.message}"
+    unspellable = None in example.spellings or (example.in_backward and not dialect.gradients)
+    if unspellable or not draft.is_repeatable:
+        command = ["opparity", "run", settings.backend, "--ops", call.signature.op, "--jobs", "1"]
+        command += ["--device", settings.device, "--seed", str(settings.seed)]
+        command += ["--cases", str(settings.cases)]
+        command += ["--dtypes", dtype] if unspellable else []
+        return _template("rerun.py.jinja").render(title=title, command=command, id=identifier)
     writers = [
         _CallWriter(c, s or "", dialect)
         for c, s in zip(example.calls, example.spellings, strict=True)
@@ -35,7 +42,7 @@ def script_for(
         title=title,
         example=example,
         dialect=dialect,
-        timeout=timeout,
+        timeout=settings.timeout,
         earlier=writers[:-1],
         main=writers[-1],
         style=call.form.style,

@@ -71,10 +71,13 @@ def scalar_tensor(scalar: Scalar, dtype: DType) -> Tensor:
 def promoted(*tensors: Tensor, dtype: DType, may_stay_wide: bool = False) -> list[Tensor]:
     """Operands in their common dtype.
 
-    One that changes dtype is broadcast first, so that its gradient may be summed in its own dtype.
+    A gradient may be summed over broadcast axes in the narrower of the two dtypes, so an operand is
+    broadcast before it is widened, and after it is narrowed.
     """
     shape = reduce(broadcast_shapes, [tensor.shape for tensor in tensors])
-    return [
-        x if x.dtype is dtype else cast(broadcast_to(x, shape), dtype, may_stay_wide=may_stay_wide)
-        for x in tensors
-    ]
+
+    def converted(x: Tensor) -> Tensor:
+        widens = x.dtype.inexact and holds(dtype, x.dtype)
+        return cast(broadcast_to(x, shape) if widens else x, dtype, may_stay_wide=may_stay_wide)
+
+    return [x if x.dtype is dtype else converted(x) for x in tensors]

@@ -73,3 +73,8 @@ def full(shape: Shape, value: complex, dtype: DType) -> Tensor:
     values = np.empty(prod(shape), ELEMENTS[dtype])
     values.fill(value)
     return Tensor(dtype, shape, values)
+
+
+def bounds_of(x: Tensor) -> np.ndarray:
+    """A bound for each element, of an exact tensor too."""
+    return np.zeros(x.size) if x.bounds is EXACT else x.bounds

@@ -34,7 +34,7 @@ def _limited(d: Draw, *names: str) -> Arguments:
 
 def _clamp(d: Draw) -> Arguments:
     arguments = _limited(d, *d.pick((("min", "max"),) * 4 + (("min",), ("max",))))
-    return d.optional(30, min=None, max=None) | arguments
+    return arguments | d.optional(30, **{n: None for n in ("min", "max") if n not in arguments})
 
 
 def _limit_op(name: str, generate: Generator, limit: str, *more: Generator, alias: str = "") -> Op:

@@ -69,3 +69,11 @@ def is_finite(value: float) -> bool:
 @device_function
 def straddles_zero(value: float, error: float) -> bool:
     return error > 0.0 and not abs(value) > error
+
+
+@device_function
+def two_sum(a: float, b: float) -> tuple[float, float]:
+    """a + b as float64 rounds it, and exactly what that rounding lost."""
+    total = a + b
+    shift = total - a
+    return total, (a - (total - shift)) + (b - shift)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from ...protocol.dtypes import DType
-from ..primitives.selection import equal, less, maximum, minimum, where
+from ..primitives.selection import any_part_of, equal, less, maximum, minimum, where
 from ..promotion import Scalar, fits, promoted, result_type, scalar_tensor
-from ..readings import allow_refusal, alternative
+from ..readings import allow_refusal
 from ..rules import SCALAR_OVERFLOW, TYPES, Cause, Refusal, require
 from ..tensor import Tensor
 from .registry import reference
@@ -31,23 +31,35 @@ def clamp(input: Tensor, min: Limit | None = None, max: Limit | None = None) -> 
     _require_storable(input, dtype, min, max)
     x, low, high = promoted(input, _limit(min, dtype), _limit(max, dtype), dtype=dtype)
 
-    def to_high(g: Tensor, *_: Tensor) -> Tensor:
-        # Where the limits meet above x, the slope in either limit alone is 0 on one side and 1 on
-        # the other. PyTorch takes 0 for both, which is wrong only if they are the same tensor.
-        if min is max or alternative():
-            crossed = where(equal(high, low), where(less(x, low), g, 0.0), 0.0)
-        else:
-            crossed = 0.0
-        return where(less(high, maximum(x, low)), g, crossed)
+    result = minimum(maximum(x, low), high)
+    if min is max:
+        return result.derived((high,), (lambda g, *_: g,))
+    return result.derived((x, low, high), _RULES)
 
-    rules = (
-        lambda g, *_: where(less(x, low), 0.0, where(less(high, x), 0.0, g)),
-        lambda g, *_: where(less(x, low), where(less(low, high), g, 0.0), 0.0),
-        to_high,
+
+def _to_input(g: Tensor, _: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    inside = where(equal(low, high), any_part_of(g), g)
+    return where(less(x, low), 0.0, where(less(high, x), 0.0, inside))
+
+
+def _to_low(g: Tensor, _: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    return _where_limits_part(
+        g, x, low, high, where(less(x, low), where(less(low, high), g, 0.0), 0.0)
     )
-    return minimum(maximum(x, low), high).derived((x, low, high), rules)
 
 
+def _to_high(g: Tensor, _: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    return _where_limits_part(g, x, low, high, where(less(high, maximum(x, low)), g, 0.0))
+
+
+def _where_limits_part(g: Tensor, x: Tensor, low: Tensor, high: Tensor, slope: Tensor) -> Tensor:
+    """Where they meet, at or above x, any operand may be seen as the one that is the result."""
+    return where(
+        equal(maximum(x, low), high), where(equal(low, high), any_part_of(g), slope), slope
+    )
+
+
+_RULES = (_to_input, _to_low, _to_high)
 _BELOW_RULES = (
     lambda g, y, x, low: where(less(x, low), 0.0, g),
     lambda g, y, x, low: where(less(x, low), g, 0.0),

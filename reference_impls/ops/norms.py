@@ -18,7 +18,7 @@ from ..primitives.arithmetic import (
 from ..primitives.casts import as_pairs
 from ..primitives.movement import reshape
 from ..primitives.reductions import extreme_of_rows, sum_over
-from ..primitives.selection import equal, nonzero, where
+from ..primitives.selection import maximum, minimum, nonzero, where
 from ..readings import alternative
 from ..rules import SIZES, Cause, require
 from ..tensor import Tensor
@@ -53,15 +53,14 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
         return norm.derived((x,), (lambda g, *_: multiply(g, multiply(sign(x), share)),))
 
     def rule(g: Tensor, norm: Tensor, _: Tensor) -> Tensor:
-        if p > 0:
-            slope = power(fraction(absolute(x), norm), p - 1)
-        else:
-            slope = divide(power(absolute(x), p - 1), power(norm, p - 1))
-        return multiply(g, where(nonzero(x), multiply(sign(x), slope), 0.0))
+        slope = where(nonzero(x), multiply(sign(x), power(absolute(x), p - 1)), 0.0)
+        return multiply(slope, where(nonzero(norm), divide(g, power(norm, p - 1)), 0.0))
 
     return power(sum_over(power(sizes, p), last), 1 / p).derived((x,), (rule,))
 
 
 def _count(x: Tensor) -> Tensor:
     """1 for each nonzero. A NaN counts as one or spreads: PyTorch does each in some op."""
-    return where(equal(x, x), nonzero(x), x.detached()) if alternative() else nonzero(x)
+    if alternative():
+        return maximum(nonzero(x), minimum(absolute(x), 0.0))
+    return nonzero(x)

@@ -17,7 +17,7 @@ from ..kernels.errors import (
     straddles_zero,
 )
 from ..kernels.launch import INTEGER, device_function
-from ..readings import INPUT, NORMAL, STEP, TINY, UNDERFLOWS, Rounding, current
+from ..readings import INNER, INPUT, NORMAL, STEP, TINY, UNDERFLOWS, Rounding, current
 from ..tensor import Tensor
 from .maps import binary, unary
 
@@ -135,6 +135,7 @@ def power(x: float, error: float, p: float, _: float, r: Rounding) -> Number:
         spread = value * abs(p) * relative * 1.001
     else:
         spread = max(abs((x + error) ** p - value), abs(max(x - error, 0.0) ** p - value))
-    # The logarithm is what rounding the exponent does, and what exp(p * log(x)) loses.
-    own = value * r[STEP] * abs(math.log(value)) if value > 0.0 else 0.0
+    # The logarithm is what exp(p * log(x)) loses, and what rounding an inexact exponent does.
+    roundoff = r[INNER] if p * 16.0 == math.floor(p * 16.0) else r[STEP]
+    own = value * roundoff * abs(math.log(value)) if value > 0.0 else 0.0
     return rounded_nonzero(value, spread + own, r)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite, operand, stored
+from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite, operand, stored, two_sum
 from ..kernels.launch import (
     COMPLEX,
     INTEGER,
@@ -33,16 +33,15 @@ def _total(
     x: Reals, ex: Reals, base: int, stride: int, order: Integers, start: int, stop: int, r: Rounding
 ) -> Number:
     """The sum of x[base + stride * k], for k in order[start:stop], or in that range if no order."""
-    total = lost = size = errors = aligned = squares = error_squares = 0.0
+    total = lost = peak = size = errors = aligned = squares = error_squares = 0.0
     terms = 0
     all_finite = True
     for k in range(start, stop):
         value, error = operand(x, ex, base + stride * (order[k] if len(order) > 0 else k), r)
         # Compensated, so that the reference's own error does not grow with the length.
-        following = total + value
-        shift = following - total
-        lost += (total - (following - shift)) + (value - shift)
-        total = following
+        total, residue = two_sum(total, value)
+        lost += residue
+        peak = max(peak, abs(total))
         all_finite = all_finite and is_finite(value)
         terms += 1 if value != 0.0 or error != 0.0 else 0
         size += abs(value)
@@ -55,7 +54,10 @@ def _total(
     total += lost
     if terms < 2:
         return (total, 0.0) if errors == 0.0 else in_range(total, errors, r)
-    own = r[INNER] * max(math.sqrt(terms), r[WORST] * terms / SLACK) * size
+    # Roundings that all point one way, as on a constant row, scale with the partial sums: those in
+    # this order or, should another order bring equal terms together, a sixth of the total size.
+    drift = r[WORST] * terms / SLACK * min(size, max(peak + math.sqrt(squares), size / 6.0))
+    own = r[INNER] * max(math.sqrt(terms) * size, drift)
     if r[HALF] > 0.0 and errors < math.inf:
         # Half roundings are too coarse to add up in the worst way: that would excuse any result.
         # Terms' errors count as independent, plus a relative error that all share, plus the bias

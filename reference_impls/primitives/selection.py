@@ -14,6 +14,7 @@ from ..kernels.launch import INTEGER, REAL, Reals, device_function, kernel
 from ..readings import Rounding
 from ..rules import broadcast_shapes
 from ..tensor import Tensor, full
+from .arithmetic import multiply
 from .maps import binary, spread, unary
 
 
@@ -88,3 +89,10 @@ def where(mask: Tensor, a: Tensor | float, b: Tensor | float) -> Tensor:
     values, bounds = np.empty(size), np.empty(size)
     _where[REAL](size, values, bounds, *spread(mask, shape), *spread(a, shape), *spread(b, shape))
     return Tensor(dtype, shape, values, bounds).derived((mask, a, b), _WHERE_RULES)
+
+
+def any_part_of(x: Tensor) -> Tensor:
+    """Anything from 0 to x."""
+    half = multiply(x, 0.5)
+    reach = np.abs(half.values) + half.bounds
+    return Tensor(x.dtype, x.shape, half.values, reach)

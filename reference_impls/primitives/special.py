@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite
+from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite, two_sum
 from ..kernels.launch import device_function
 from ..readings import HALF, INNER, WORST, Rounding
 from ..tensor import Tensor
@@ -42,14 +42,19 @@ def _digamma(x: float) -> float:
         pole = math.pi / math.tan(math.pi * _past_integer(x))
         x = 1.0 - x
     steps = max(0, int(_ASYMPTOTIC + 1.0 - min(x, 2 * _ASYMPTOTIC)))
-    harmonic = 0.0
+    # Near the positive zero this sum cancels the logarithm, so its roundings are kept.
+    harmonic = lost = 0.0
     for step in range(steps):
-        harmonic += 1.0 / (x + (steps - 1 - step))  # The smallest terms first.
-    x += steps
+        harmonic, residue = two_sum(harmonic, 1.0 / (x + step))
+        lost += residue
+    x, residue = two_sum(x, float(steps))
+    lost -= residue / x
     z = 1.0 / (x * x)
     tail = 1 / 240 - z * (1 / 132 - z * (691 / 32760 - z / 12))
     series = z * (1 / 12 - z * (1 / 120 - z * (1 / 252 - z * tail)))
-    return math.log(x) - 0.5 / x - series - harmonic - pole
+    leading, residue = two_sum(math.log(x), -harmonic)
+    small = residue - lost - series - 0.5 / x
+    return leading + small - pole if is_finite(leading) else leading
 
 
 @device_function
@@ -84,9 +89,11 @@ def digamma(x: float, error: float, r: Rounding) -> Number:
     spread = 0.0
     if error > 0.0:
         spread = max(_digamma(x + error) - value, value - _digamma(x - error))
-    # Around each zero, terms of about this size cancel.
-    cancelled = 4.0 if x > 0.0 else 6.0 + 2.0 * math.log(1.0 - x)
-    return _approximated(value, spread, 2.0 * abs(value) + cancelled, r)
+    # Near each zero, terms of about the constant's size cancel. Reflecting takes more roundings.
+    allowance = 2.0 * abs(value) + 4.0
+    if x < 0.0:
+        allowance = 4.0 * abs(value) + 6.0 + 2.0 * math.log(1.0 - x)
+    return _approximated(value, spread, allowance, r)
 
 
 def _no_rule(*_: Tensor) -> Tensor:

@@ -1,0 +1,73 @@
+"""Every kernel compiles for both devices, and the CPU's cache is both used and never stale."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+import opparity.harness.bounds  # noqa: F401  (declares every kernel)
+from opparity.reference_impls.kernels.launch import KERNELS
+
+VARIANTS = [(kernel, element) for kernel in KERNELS for element in kernel.elements]
+
+COUNT_COMPILATIONS = """
+import opparity.harness.bounds
+from opparity.reference_impls.kernels.launch import KERNELS
+print(sum(len(k[e].stats.cache_misses) for k in KERNELS for e in k.elements))
+"""
+ADD = """
+import numpy as np
+from copied.reference_impls.kernels.launch import KERNELS, REAL
+from copied.reference_impls.primitives import arithmetic
+from copied.reference_impls.readings import STRICT
+y, bound, one, exact = np.empty(1), np.empty(1), np.ones(1), np.empty(0)
+add = next(kernel for kernel in KERNELS if kernel.name == "arithmetic_add")
+add[REAL](1, y, bound, one, exact, one, exact, next(iter(STRICT.roundings.values())))
+print(bound[0])
+"""
+
+
+def python(code, cwd=None):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=True).stdout
+
+
+def test_kernel_names_are_distinct():
+    assert len({kernel.name for kernel in KERNELS}) == len(KERNELS) > 20
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the CUDA compiler is installed on Linux only")
+@pytest.mark.parametrize(("kernel", "element"), VARIANTS, ids=lambda value: value.name)
+def test_compiles_for_cuda(kernel, element, monkeypatch):
+    from numba_cuda_mlir import tools
+
+    from opparity.reference_impls.kernels.cuda import compile_ptx
+
+    # The compiler asks for a GPU even when it is told the capability.
+    monkeypatch.setattr(
+        tools,
+        "get_gpu_compute_capability",
+        lambda as_type=str: (9, 0) if as_type is tuple else "sm_90",
+    )
+    ptx = compile_ptx(kernel, element, (9, 0))
+    assert ".entry" in ptx and "st.global" in ptx
+
+
+def test_a_second_process_compiles_nothing():
+    python(COUNT_COMPILATIONS)
+    assert python(COUNT_COMPILATIONS).strip() == "0"
+
+
+def test_editing_a_callee_in_another_file_recompiles(tmp_path):
+    for folder in ("reference_impls", "protocol"):
+        shutil.copytree(
+            ROOT / folder, tmp_path / "copied" / folder, ignore=lambda *_: ["__pycache__"]
+        )
+    before = float(python(ADD, tmp_path))
+    callee = tmp_path / "copied/reference_impls/kernels/errors.py"
+    callee.write_text(
+        callee.read_text().replace("abs(value) * r[STEP]", "2 * abs(value) * r[STEP]")
+    )
+    assert float(python(ADD, tmp_path)) == 2 * before
