@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +12,12 @@ from typing import Literal, get_args, get_origin, get_type_hints
 from ..protocol.calls import Form, Signature
 from ..protocol.dtypes import DType
 from ..reference_impls.ops import REFERENCES
+from .choices import ROUND
 from .draw import Arguments, Draw
 
 Generator = Callable[[Draw], Arguments]
+
+_LEAST_CASES = 800
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,11 @@ class Op:
     """Whether `out=` may be one of the inputs."""
     returns_views: bool = False
 
+    @property
+    def default_cases(self) -> int:
+        """For each dtype. Ops with few dtypes have the most options, and get more of their own."""
+        return ROUND * math.ceil(_LEAST_CASES / (ROUND * len(self.dtypes)))
+
     @cached_property
     def signature(self) -> Signature:
         parameters = inspect.signature(REFERENCES[self.name]).parameters.values()
@@ -52,7 +61,7 @@ class Op:
 
     @cached_property
     def forms(self) -> tuple[Form, ...]:
-        """Every case is called in each of these. The first is the main one."""
+        """The first is the main one."""
         constructor = self.signature.positional[self.forward :]
         if self.module == self.name:
             return Form("module", self.name, constructor), Form("keywords", self.name, constructor)

@@ -161,7 +161,7 @@ class Draw(Chooser):
             shared = kind == self.kind and (dtype is self.dtype or self.size == "huge")
             scale = self.scale if shared else value_kinds.draw_scale(self, kind, dtype.real)
         values = self._values(math.prod(distinct), dtype, kind, scale)
-        if near and near.dtype == dtype.name and near.data and len(values) and self.chance(35):
+        if near and near.dtype == dtype.name and near.data and len(values) and self.chance(40):
             values = self._coinciding(values, near, dtype)
         if transform:
             values = transform(values.reshape(distinct))
@@ -254,6 +254,6 @@ class Draw(Chooser):
         how = self.below(4)
         if how == 0 and dtype.inexact:
             return copies * (1 + self.normals(count) * dtype.roundoff ** self.pick((0.4, 0.6, 0.8)))
-        if how == 1 and near.shape:
+        if how <= 2 and near.shape and self.chance(70):
             return np.where(np.arange(count) // near.shape[-1] % 2 == 0, copies, values)
         return np.where(self.normals(count) > self.pick((0.0, -1.0, -9.0)), copies, values)

@@ -29,6 +29,8 @@ class Miss(NamedTuple):
     expected: Tensor
     broken: Tensor
     """The last reading that these elements fail, and so the bound that a fix must meet."""
+    may_overflow: np.ndarray = np.empty(0, bool)
+    """Beside wrong elements, those that overflow could excuse."""
 
 
 def compare(oracle: Oracle, subject: Subject, actuals: list[np.ndarray]) -> Miss | None:
@@ -66,16 +68,17 @@ def _explain(
     flags: np.ndarray,
 ) -> Miss:
     expected = broken = oracle.expected(subject, STRICT, alternative)[position]
-    if expected.bounds is not EXACT:
-        for explanation, reading in _EXPLANATIONS:
-            lenient = oracle.expected(subject, reading, alternative)[position]
-            remaining = flags & _flags(actual, lenient, subject, reading)
-            if not remaining.any():
-                return Miss(explanation, position, flags, actual, expected, broken)
-            flags = remaining
-            if reading is not OVERFLOW:
-                broken = lenient
-    return Miss("wrong", position, flags, actual, expected, broken)
+    if expected.bounds is EXACT:
+        return Miss("wrong", position, flags, actual, expected, broken)
+    lenient = expected
+    for explanation, reading in _EXPLANATIONS:
+        broken, lenient = lenient, oracle.expected(subject, reading, alternative)[position]
+        remaining = flags & _flags(actual, lenient, subject, reading)
+        if not remaining.any():
+            return Miss(explanation, position, flags, actual, expected, broken)
+        flags = remaining
+    may_overflow = np.isinf(lenient.bounds) & np.isfinite(broken.bounds)
+    return Miss("wrong", position, flags, actual, expected, broken, may_overflow)
 
 
 def _flags(actual: np.ndarray, expected: Tensor, subject: Subject, reading: Reading) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..cases.case import seeded_case
 from ..cases.catalogue import OPS
-from ..protocol.calls import Call, Outcome
+from ..protocol.calls import Call
 from ..protocol.dtypes import DTYPES
 from ..reports.model import SEVERITIES, Cell
 from .bounds import decisive_shares
@@ -19,7 +19,7 @@ from .execution import Executor
 from .failures import Failure, Groups
 from .findings import Draft, investigate
 from .judge import Judge, Verdict
-from .planning import Check, Plan, plan_case
+from .planning import Plan, plan_case
 
 BATCH = 100
 """Cases are made, run and judged this many at a time, so memory stays flat."""
@@ -32,6 +32,10 @@ class Batch(NamedTuple):
     dtype: str
     seed: int
     indices: range
+
+
+def batches_of(op: str, dtype: str, seed: int, cases: int) -> list[Batch]:
+    return [Batch(op, dtype, seed, range(cases)[k : k + BATCH]) for k in range(0, cases, BATCH)]
 
 
 @dataclass
@@ -50,8 +54,12 @@ class Tally:
         self.cell.triggers = dict(Counter(self.cell.triggers) + Counter(other.cell.triggers))
         for backward, (total, count) in other.shares.items():
             self.add_shares(backward, total, count)
-        for key, draft in other.drafts.items():
-            self.drafts[key] = self.drafts[key].merged(draft) if key in self.drafts else draft
+        for draft in other.drafts.values():
+            self.add_draft(draft)
+
+    def add_draft(self, draft: Draft) -> None:
+        known = self.drafts.get(draft.key)
+        self.drafts[draft.key] = known.merged(draft) if known else draft
 
     def add_shares(self, backward: bool, total: float, count: float) -> None:
         sums = self.shares.setdefault(backward, [0.0, 0])
@@ -73,7 +81,8 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
         tally, groups = Tally(Cell(batch.op, batch.dtype)), Groups()
         history: list[list[Call]] = []
         for plan, outcomes in executor.outcomes(plans):
-            verdicts = _judge_case(plan, outcomes)
+            judge = Judge(plan)
+            verdicts = [judge.verdict(*pair) for pair in zip(plan.checks, outcomes, strict=False)]
             _count(tally, plan, verdicts, sample=len(history) % _SAMPLE_EVERY == 0)
             groups.add_case(
                 Failure(fault, plan, check, history, len(history))
@@ -81,27 +90,22 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
                 for fault in verdict.faults
             )
             history.append(plan.calls)
-        for draft in investigate(groups, executor):
-            tally.absorb(Tally(Cell(batch.op, batch.dtype), drafts={draft.key: draft}))
+        _settle(tally, groups, executor)
         tally.cell.seconds = time.perf_counter() - started
         return tally
 
 
-def _judge_case(plan: Plan, outcomes: list[Outcome]) -> list[Verdict]:
-    pairs: list[tuple[Check, Outcome]] = list(zip(plan.checks, outcomes, strict=False))
-    taken = {check.call.form for check, outcome in pairs if outcome.outputs is not None}
-    main = plan.case.op.forms[0]
-    judge = Judge(plan)
-
-    def spelled_otherwise(call: Call) -> bool:
-        if call.form.style == "keywords":
-            return main in taken
-        return call.form.style != "out" and main._replace(style="keywords") in taken
-
-    return [
-        judge.verdict(check, outcome, outcome.raised is not None and spelled_otherwise(check.call))
-        for check, outcome in pairs
-    ]
+def _settle(tally: Tally, groups: Groups, executor: Executor) -> None:
+    """Failed checks are counted only now, as investigating a group can change its severity."""
+    checks: dict[str, set[int]] = {severity: set() for severity in SEVERITIES.values()}
+    for group in groups.values():
+        draft = investigate(group, executor)
+        tally.add_draft(draft)
+        checks[SEVERITIES[draft.kind]] |= group.checks
+        if draft.kind != "missing" == group.failures[0].fault.kind:
+            tally.cell.checks += len(group.checks)
+    tally.cell.failed = len(checks["error"])
+    tally.cell.warned = len(checks["warning"] - checks["error"])
 
 
 def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> None:
@@ -114,10 +118,6 @@ def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> N
         style = check.call.form.style
         cell.forms[style] = cell.forms.get(style, 0) + 1
         compared.update(verdict.compared)
-        if verdict.faults:
-            severities = {SEVERITIES[fault.kind] for fault in verdict.faults}
-            cell.failed += "error" in severities
-            cell.warned += "warning" in severities and "error" not in severities
     if cell.checks == checks_before:
         return
     cell.cases += 1

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from .errors import RunError
-from .settings import DEFAULT_CASES, DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
+from .settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
 
 app = typer.Typer(
     help="Check that tensor operators behave as PyTorch specifies.",
@@ -35,8 +35,9 @@ def run(
     ] = None,
     device: Annotated[str, typer.Option(help="The device that the backend runs on.")] = "cpu",
     cases: Annotated[
-        int, typer.Option(min=1, max=MAX_CASES, help="Cases for each op and dtype.")
-    ] = DEFAULT_CASES,
+        int | None,
+        typer.Option(min=1, max=MAX_CASES, help="For each op and dtype. [default: 100 or 200]"),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = DEFAULT_SEED,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Processes. [default: up to the cores]")

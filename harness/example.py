@@ -53,6 +53,7 @@ class Example:
     """Which of those has bad elements, if any has."""
     answers: list[Tensor]
     """Its legal values, with the bounds that a fix must meet."""
+    may_overflow: list[int]
     evidence: Evidence | None
 
     @property
@@ -97,6 +98,7 @@ def make_example(failure: Failure, earlier: list[Call], note: str, backend: Back
         [tensor.detached() for tensor in expected],
         miss.position if miss else 0,
         [tensor.detached() for tensor in answers],
+        np.flatnonzero(miss.may_overflow).tolist() if miss else [],
         evidence,
     )
 

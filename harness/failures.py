@@ -15,7 +15,7 @@ from .planning import Check, Plan
 
 _DTYPE_NAME = r"\b(b?float|u?int|complex)\d+\b|\bbool\b"
 _PARTICULARS = re.compile(
-    rf"\(last output.*|'[^']*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|{_DTYPE_NAME}|-?\d[\d.e+-]*"
+    rf"\(last output.*|'[A-Z]\w*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|{_DTYPE_NAME}|-?\d[\d.e+-]*"
 )
 
 
@@ -38,7 +38,8 @@ class Failure(NamedTuple):
 class Group:
     failures: list[Failure] = field(default_factory=list)
     """One for each case."""
-    checks: int = 0
+    checks: set[int] = field(default_factory=set)
+    """The identities of all its checks."""
     forms: dict[Form, None] = field(default_factory=dict)
 
 
@@ -57,5 +58,5 @@ class Groups(dict[tuple[str, str, Form], Group]):
             if key not in first:
                 first[key] = self.setdefault((*key, form), Group())
                 first[key].failures.append(failure)
-            first[key].checks += 1
+            first[key].checks.add(id(failure.check))
             first[key].forms[form] = None

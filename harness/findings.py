@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..protocol.calls import Call
 from ..reports.model import SEVERITIES
 from .example import Example, make_example
 from .execution import Executor
-from .failures import Failure, Group, Groups
+from .failures import Failure, Group, pattern
 from .judge import Judge
 
 History = list[list[Call]]
@@ -29,31 +28,49 @@ class Draft:
     checks: int
     forms: tuple[str, ...]
 
+    @property
+    def kind(self) -> str:
+        return self.key[0]
+
     def merged(self, other: Draft) -> Draft:
         best = min(self, other, key=lambda draft: (not draft.is_repeatable, draft.example.size))
         forms = tuple(dict.fromkeys(self.forms + other.forms))
         return replace(best, checks=self.checks + other.checks, forms=forms)
 
 
-def investigate(groups: Groups, executor: Executor) -> Iterator[Draft]:
-    for (kind, text, form), group in groups.items():
-        failures = sorted(group.failures, key=lambda failure: failure.size)
-        failure, earlier, note = failures[0], [], ""
-        if SEVERITIES[kind] == "error":
-            failure, earlier = _confirm(failures, executor)
-        if earlier is None:
-            note = "not in a fresh worker, so by chance or after other dtypes: "
-        elif earlier:
-            kind, note = "state", "only after earlier calls: "
-        elif kind in ("value", "gradient", "shape", "raised", "accepted"):
-            wrong_anyway, default = _without_defaults(failures, executor)
-            if not wrong_anyway:
-                kind, note = "signature", f"a default differs ({default}): "
-            elif wrong_anyway[0] is not failures[0]:
-                failure = wrong_anyway[0]
-        example = make_example(failure, earlier or [], note, executor.backend)
-        key = kind, text, form.style, form.path
-        yield Draft(key, example, earlier is not None, group.checks, _labels(group))
+def investigate(group: Group, executor: Executor) -> Draft:
+    failures = sorted(group.failures, key=lambda failure: failure.size)
+    failure, earlier, note = failures[0], [], ""
+    (kind, text), form = pattern(failure.fault), failure.check.call.form
+    if failure.fault.at_binding and _is_taken_spelled_otherwise(failure, executor):
+        kind = "signature"
+    if SEVERITIES[kind] == "error":
+        failure, earlier = _confirm(failures, executor)
+    if earlier is None:
+        note = "not in a fresh worker, so by chance or after other dtypes: "
+    elif earlier:
+        kind, note = "state", "only after earlier calls: "
+    elif kind in ("value", "gradient", "shape", "raised", "accepted"):
+        wrong_anyway, default = _without_defaults(failures, executor)
+        if not wrong_anyway:
+            kind, note = "signature", f"a default differs ({default}): "
+        elif wrong_anyway[0] is not failures[0]:
+            failure = wrong_anyway[0]
+    example = make_example(failure, earlier or [], note, executor.backend)
+    key = kind, text, form.style, form.path
+    return Draft(key, example, earlier is not None, len(group.checks), _labels(group))
+
+
+def _is_taken_spelled_otherwise(failure: Failure, executor: Executor) -> bool:
+    """Whether the same arguments work by keyword if they failed by position, or the reverse."""
+    call, forms = failure.check.call, failure.plan.case.op.forms
+    others = [
+        form for form in forms if (form.style == "keywords") != (call.form.style == "keywords")
+    ]
+    if call.form.style == "out" or not others:
+        return False
+    plain = Call(call.signature, others[0], call.arguments)
+    return executor.backend.perform([[plain]], executor.timeout)[0].outputs is not None
 
 
 def _labels(group: Group) -> tuple[str, ...]:

@@ -21,9 +21,11 @@ from .planning import Check, Plan
 class Fault(NamedTuple):
     kind: str
     message: str
-    """Faults whose messages differ only in numbers and quoted names are one finding."""
+    """Faults whose messages differ only in numbers, shapes and dtypes are one finding."""
     in_backward: bool = False
     miss: Miss | None = None
+    at_binding: bool = False
+    """The arguments did not match the backend's parameters."""
 
 
 class Verdict(NamedTuple):
@@ -41,8 +43,7 @@ class Judge:
         self._plan = plan
         self._seen: dict[Subject, tuple[Sequence[Array | None], Fault | None]] = {}
 
-    def verdict(self, check: Check, outcome: Outcome, spelled_otherwise: bool = False) -> Verdict:
-        """`spelled_otherwise`: the same arguments were taken by position, or by keyword."""
+    def verdict(self, check: Check, outcome: Outcome) -> Verdict:
         if outcome.fault and (not check.refusal or outcome.fault[0] in ("crash", "timeout")):
             return Verdict((Fault(*outcome.fault),))
         if check.refusal:
@@ -51,7 +52,7 @@ class Judge:
         assert oracle
         if outcome.outputs is None:
             assert outcome.raised
-            fault = _of_refusal(outcome.raised, spelled_otherwise)
+            fault = _of_refusal(outcome.raised)
             if fault.kind == "raised" and oracle.strict.context.may_refuse:
                 return Verdict()
             return Verdict((fault,), judged=fault.kind != "missing")
@@ -66,7 +67,7 @@ class Judge:
         if not check.call.destination:
             faults.append(_of_views(outcome.views, self._plan.case.op.returns_views))
         if outcome.raised:
-            fault = _of_refusal(outcome.raised, False)
+            fault = _of_refusal(outcome.raised)
             faults.append(Fault(fault.kind, f"backward: {fault.message}", in_backward=True))
         # After a wrong output, the gradient is wrong as a consequence.
         elif outcome.gradients is not None and not (faults[0] and faults[0].kind == "value"):
@@ -101,15 +102,13 @@ def _of_invalid_call(cause: Cause, outcome: Outcome) -> Verdict:
     return Verdict((Fault("message", f"{problem}, when {cause.description}"),))
 
 
-def _of_refusal(raised: Raised, spelled_otherwise: bool) -> Fault:
-    said = f"{raised.classes[0]}: {_first_line(raised.message)}"
+def _of_refusal(raised: Raised) -> Fault:
     if raised.lacks == "spelling":
         return Fault("missing", raised.message)
-    if raised.lacks in ("keyword", "overload") and spelled_otherwise:
-        return Fault("signature", said)
-    if raised.lacks in ("op", "kernel", "keyword") or "NotImplementedError" in raised.classes:
-        return Fault("missing", said)
-    return Fault("raised", said)
+    is_gap = raised.lacks in ("op", "kernel", "keyword") or "NotImplementedError" in raised.classes
+    said = f"{raised.classes[0]}: {_first_line(raised.message)}"
+    at_binding = raised.lacks in ("keyword", "overload")
+    return Fault("missing" if is_gap else "raised", said, at_binding=at_binding)
 
 
 def _first_line(message: str) -> str:

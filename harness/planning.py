@@ -50,8 +50,7 @@ def plan_case(case: Case) -> Plan:
     differentiate = tuple(x for x in arrays if DTYPES[x.dtype].inexact)
     if len(differentiate) > 1 and draw.chance(25):
         differentiate = (draw.pick(differentiate),)
-    forms = [*op.forms, draw.pick(op.rare_forms)] if op.rare_forms else op.forms
-    forms = [form for form in forms if form.style not in draw.skipped_styles]
+    forms = _forms_of(case)
     try:
         oracle = Oracle(op.signature, arguments, differentiate)
     except Refusal as refusal:
@@ -74,6 +73,20 @@ def plan_case(case: Case) -> Plan:
         plain = map_arrays(lambda x: dense[id(x)], arguments)
         checks.insert(0, Check(Call(op.signature, forms[0], plain)))
     return Plan(case, oracle, [Check(main), *checks], _earlier_calls(case, forms[0]))
+
+
+def _forms_of(case: Case) -> list[Form]:
+    """The main form and those that write somewhere have kernels of their own, so each case gets
+    them. The rest mostly forward to the main one, and time is better spent on more cases."""
+    op, _, draw = case
+    main, *others = [*op.forms, draw.pick(op.rare_forms)] if op.rare_forms else op.forms
+    share = 100 if draw.size in ("invalid", "large") else 40
+
+    def is_wanted(form: Form) -> bool:
+        writes = form.style in ("in-place", "out") and form not in op.rare_forms
+        return form.style not in draw.skipped_styles and (writes or draw.chance(share))
+
+    return [main, *filter(is_wanted, others)]
 
 
 def _invalid_checks(case: Case, forms: list[Form], cause: Cause) -> list[Check]:

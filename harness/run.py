@@ -11,10 +11,11 @@ from contextlib import closing
 from datetime import datetime, timezone
 from importlib.metadata import version
 
+from ..cases.catalogue import OPS
 from ..protocol.calls import Dialect
 from ..reports.model import Cell, Finding, Run
 from ..reports.store import RunFolder
-from .cell import BATCH, Batch, Tally
+from .cell import Tally, batches_of
 from .findings import Draft
 from .jobs import default_jobs, run_batches
 from .scripts import script_for
@@ -45,13 +46,13 @@ def execute(
 ) -> None:
     """Fills `run`, and stores each cell as it finishes. If this raises, the run stays incomplete."""
     started = time.perf_counter()
-    starts = range(0, settings.cases, BATCH)
+    counts = {op: settings.cases or OPS[op].default_cases for op, _ in run.planned}
     batches = [
-        Batch(op, dtype, settings.seed, range(start, min(start + BATCH, settings.cases)))
+        batch
         for op, dtype in run.planned
-        for start in starts
+        for batch in batches_of(op, dtype, settings.seed, counts[op])
     ]
-    jobs = min(jobs or default_jobs(len(run.planned) * settings.cases), len(batches))
+    jobs = min(jobs or default_jobs(sum(len(batch.indices) for batch in batches)), len(batches))
     tally: Tally | None = None
     try:
         with closing(run_batches(batches, settings, jobs)) as results:
@@ -60,7 +61,7 @@ def execute(
                     tally = part
                 else:
                     tally.absorb(part)
-                if batch.indices.stop < settings.cases:
+                if batch.indices.stop < counts[batch.op]:
                     continue
                 if not run.cells:
                     # Only now is an earlier run replaced: a backend that fails to load costs nothing.

@@ -30,7 +30,7 @@ def script_for(
     if unspellable or not draft.is_repeatable:
         command = ["opparity", "run", settings.backend, "--ops", call.signature.op, "--jobs", "1"]
         command += ["--device", settings.device, "--seed", str(settings.seed)]
-        command += ["--cases", str(settings.cases)]
+        command += ["--cases", str(settings.cases)] if settings.cases else []
         command += ["--dtypes", dtype] if unspellable else []
         return _template("rerun.py.jinja").render(title=title, command=command, id=identifier)
     writers = [

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 
-DEFAULT_CASES = 100
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 20.0
 
@@ -14,7 +13,8 @@ DEFAULT_TIMEOUT = 20.0
 class Settings:
     backend: str
     device: str = "cpu"
-    cases: int = DEFAULT_CASES
+    cases: int | None = None
+    """For each op and dtype. None is each op's own default."""
     seed: int = DEFAULT_SEED
     timeout: float = DEFAULT_TIMEOUT
     python: str = sys.executable

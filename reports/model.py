@@ -94,7 +94,7 @@ class Run:
     device: str
     command: list[str]
     seed: int
-    cases_per_cell: int
+    cases_per_cell: int | None
     fail_on: list[str]
     started: str
     opparity_version: str

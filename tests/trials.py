@@ -11,10 +11,10 @@ from planted import switchboard
 
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
-from opparity.harness.cell import Batch, check_batch
+from opparity.harness.cell import batches_of, check_batch
 from opparity.harness.execution import Executor
 from opparity.harness.scripts import script_for
-from opparity.harness.settings import DEFAULT_CASES, DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
+from opparity.harness.settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
 from opparity.reports.model import SEVERITIES
 
 TESTS = Path(__file__).parent
@@ -41,8 +41,12 @@ class Trials:
         self.plant_file.write_text(plant.name if plant else "")
         # A planted hang is an endless loop, so waiting out the default timeout would add nothing.
         timeout = 1.0 if plant and "timeout" in plant.kinds else DEFAULT_TIMEOUT
-        batch = Batch(op, dtype, self.seed, range(DEFAULT_CASES))
-        return check_batch(batch, Executor(self.backend, timeout))
+        executor = Executor(self.backend, timeout)
+        batches = batches_of(op, dtype, self.seed, OPS[op].default_cases)
+        first, *rest = [check_batch(batch, executor) for batch in batches]
+        for tally in rest:
+            first.absorb(tally)
+        return first
 
     def added(self, plant):
         """Yields (dtype, draft) for each finding that torch lacks, or has in fewer checks."""
@@ -58,7 +62,7 @@ class Trials:
             )
 
     def first_catch(self, bug):
-        drafts = (draft for _, draft in self.added(bug) if draft.key[0] in bug.kinds)
+        drafts = (draft for _, draft in self.added(bug) if draft.kind in bug.kinds)
         return next(drafts, None)
 
     def script_exit_code(self, draft, plant_name):
@@ -78,4 +82,4 @@ class Trials:
         runpy.run_path(script)
 
     def false_alarms(self, plant):
-        return [pair for pair in self.added(plant) if SEVERITIES[pair[1].key[0]] == "error"]
+        return [pair for pair in self.added(plant) if SEVERITIES[pair[1].kind] == "error"]

@@ -69,7 +69,7 @@ def _cdist(d: Draw) -> Arguments:
     elif d.size == "small" and d.chance(45):
         # From 26 rows on, the default is a matrix product.
         rows[d.below(2)] = d.pick((26, 25, 26))
-    elif d.size != "huge" and d.chance(30):
+    elif d.size != "huge" and d.deal("long axis", ("columns",) * 3 + ("rows",) * 2) == "rows":
         rows[d.below(2)], batch = d.length(2049), batch[: 3 if d.size == "small" else 1]
         batch = batch if max(rows) < 200 else ()
     else:
@@ -78,7 +78,7 @@ def _cdist(d: Draw) -> Arguments:
             rows, batch = [d.between(1, 2) if columns < 5000 else 1 for _ in rows], ()
     batches = d.broadcasting(batch, 2)
     x1, x2 = d.operands([(*lead, n, columns) for lead, n in zip(batches, rows, strict=True)])
-    if max(rows) < 70 and d.size != "empty" and d.chance(20):
+    if max(rows) < 70 and d.size != "empty" and d.deal("to itself", range(4)) == 3:
         d.triggers.add("same tensor twice")
         x1 = x2 = x1 if rows[0] > rows[1] else x2
     options = _order(d, (2.0,) * 4 + _ORDERS)

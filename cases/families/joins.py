@@ -35,8 +35,8 @@ def _stack(min_rank: int, axis: int, lowerings: Lowerings, d: Draw) -> Arguments
     axis = min(axis, len(base) - 1)
     if d.size == "small" and d.chance(35):
         base[0] = 1
-    many = d.size in ("small", "medium") and d.chance(10)
-    count = d.pick((9, 17, 33, 65, 129)) if many and max(base) < 20 else d.pick((2, 1, 2, 3, 4))
+    many = d.size == "small" and d.deal("many", range(10)) == 9
+    count = d.pick((9, 17, 33, 65, 9, 17, 129)) if many else d.pick((2, 1, 2, 3, 4))
     shapes = []
     for position in range(min(count, 2) if d.size == "huge" else count):
         length = d.pick((1, 1, 2, 3, base[axis] if base[axis] < 600 else 1, int(d.size != "empty")))

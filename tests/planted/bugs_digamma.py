@@ -25,7 +25,7 @@ def digamma_is_infinite_at_negative_integers(input):
     return torch.digamma(input).masked_fill((x < 0) & (x == x.floor()), math.inf)
 
 
-@bug("digamma", kinds="value,precision", dtypes="float32,float64")
+@bug("digamma", kinds="precision", dtypes="float32,float64")
 @replaces(torch.digamma)
 def digamma_reflects_without_reducing_the_angle(input):
     if input.dtype in (torch.float32, torch.float64):

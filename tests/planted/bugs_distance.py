@@ -85,7 +85,7 @@ def dist_returns_one_element_vector(input, other, p=2):
     return torch.dist(input, other, p).reshape(1)
 
 
-@bug("dist", kinds="value,precision", dtypes="float16,bfloat16")
+@bug("dist", kinds="value", dtypes="float16,bfloat16")
 @replaces(torch.dist)
 def dist_accumulates_in_half(input, other, p=2):
     result = torch.dist(input, other, p)
@@ -182,7 +182,7 @@ def cosine_similarity_wants_equal_ranks(x1, x2, dim=1, eps=1e-8):
         raise RuntimeError(f"x1 has {x1.ndim} dimensions but x2 has {x2.ndim}")
 
 
-@bug(COSINE, kinds="value,precision", dtypes="float16,bfloat16")
+@bug(COSINE, kinds="value", dtypes="float16,bfloat16")
 @replaces(F.cosine_similarity)
 def cosine_similarity_accumulates_norms_in_half(x1, x2, dim=1, eps=1e-8):
     result = F.cosine_similarity(x1, x2, dim, eps)

@@ -22,7 +22,7 @@ def var_uses_the_one_pass_formula(rows, dof):
         return with_value(exact(rows, dof), spread.clamp_min(0) / dof)
 
 
-@bug("var", kinds="value,precision", dtypes="float16,bfloat16")
+@bug("var", kinds="value", dtypes="float16,bfloat16")
 @over_rows(torch.var)
 def var_accumulates_in_half(rows, dof):
     if rows.dtype in HALVES:
