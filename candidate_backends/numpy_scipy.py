@@ -105,6 +105,8 @@ class NumpyScipy(Adapter):
         function, arguments, styles = _OPS[op]
         if path != op or style not in ("function", *styles):
             raise Inexpressible(f"{function} has no such form")
+        if call.resizes_out:
+            raise Inexpressible("NumPy does not resize `out`")
         given = call.signature.defaults | call.arguments
         if call.signature.variadic and any(type(x) is list for x in given["tensors"]):
             raise Inexpressible(f"{function} would read a list as one array")

@@ -6,6 +6,7 @@ knows the exact call when this process dies or hangs. The socket carries only sh
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import resource
@@ -40,6 +41,9 @@ def main(backend: str, device: str, socket: int, requests: int, replies: int) ->
         reason = str(error) if isinstance(error, Unavailable) else _adapter_fault(error)
         notices.send(("failed", reason))
         os._exit(1)
+    # Keeps the collector from walking, and so copying, the framework's objects in every fork.
+    gc.freeze()
+    gc.set_threshold(20_000)
     # Importing a framework takes seconds and forking takes milliseconds, so fresh workers are forks
     # of this one. That is only safe while there is a single thread and no device context.
     while device == "cpu" and _is_single_threaded():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..protocol.arrays import Array, map_arrays
+from ..protocol.arrays import Array, map_arrays, named_arrays
 from ..protocol.dtypes import DTYPES, DType, float32, float64
 from .choices import Choices, SeededChoices
 from .declaration import Op
@@ -21,7 +21,14 @@ class Case(NamedTuple):
 def make_case(op: Op, dtype: DType, choices: Choices) -> Case:
     draw = Draw(choices, dtype)
     if draw.size == "invalid" and op.mistakes:
-        return Case(op, draw.deal("mistakes", op.mistakes)(draw), draw)
+        arguments = draw.deal("mistakes", op.mistakes)(draw)
+        # A mistake that has nothing of this dtype, such as another dtype, is charged to one cell.
+        if dtype is op.main_dtype or any(
+            x.dtype == dtype.name for x in named_arrays(arguments).values()
+        ):
+            return Case(op, arguments, draw)
+        draw.dtype, draw.size = dtype, "small"
+        draw.triggers = {draw.size, draw.kind}
     return Case(op, op.generate(draw), draw)
 
 

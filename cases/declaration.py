@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from ..protocol.calls import Form, Signature
-from ..protocol.dtypes import DType
+from ..protocol.dtypes import DType, float32
 from ..reference_impls.ops import REFERENCES
 from .choices import ROUND
 from .draw import Arguments, Draw
@@ -37,6 +37,10 @@ class Op:
     elementwise: bool = False
     """Whether `out=` may be one of the inputs."""
     returns_views: bool = False
+
+    @property
+    def main_dtype(self) -> DType:
+        return float32 if float32 in self.dtypes else self.dtypes[-1]
 
     @property
     def default_cases(self) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..protocol.arrays import Array, Shape, guards
 from ..protocol.dtypes import ALL, DType
-from ..reference_impls.elements import NUMPY_DTYPES, widened
+from ..reference_impls.elements import packed, widened
 from . import values as value_kinds
 from .choices import Choices, Seat
 from .chooser import MAX_ELEMENTS, Chooser
@@ -177,8 +177,7 @@ class Draw(Chooser):
         if repeated_axis is not None or (self.strided and self.chance(75)):
             layout = draw_layout(self, shape, repeated_axis)
             self.triggers.add(layout.name)
-        data = np.asarray(values).astype(NUMPY_DTYPES[dtype.name]).tobytes()
-        return Array(dtype.name, shape, data, layout)
+        return Array(dtype.name, shape, packed(np.asarray(values), dtype), layout)
 
     def operands(self, shapes: Sequence[Shape], dtypes: Sequence[DType] = ()) -> list[Array]:
         """Tensors that meet in one op: the theme may be in any, and they may be equal or one."""

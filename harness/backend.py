@@ -139,9 +139,10 @@ class WorkerBackend:
         self._await_ready()
         self._used |= task == "perform"
         request = pickle.dumps(batch, 5)
+        # The worker shares these positions. Overwriting reuses pages, which truncating would free.
         for file in (self._requests, self._replies, self._log):
-            file.seek(0)  # The worker shares this position.
-            file.truncate()
+            file.seek(0)
+        self._log.truncate()
         self._requests.write(request)
         with suppress(ConnectionError):  # A dead worker shows in the notice that follows.
             self._notices.send((self._pid, task, len(request)))
@@ -154,7 +155,7 @@ class WorkerBackend:
     def _await_end(self, limit: float) -> tuple[str, str] | None:
         size, since = 0, time.monotonic()
         while not self._notices.poll(min(limit / 4, 0.25)):
-            if (grown := os.fstat(self._replies.fileno()).st_size) != size:
+            if (grown := self._replies.tell()) != size:
                 size, since = grown, time.monotonic()
             elif time.monotonic() - since > limit:
                 self._kill_worker()
@@ -181,8 +182,7 @@ class WorkerBackend:
             self._spawn()
 
     def _read_replies(self) -> list[Any]:
-        self._replies.seek(0)
-        stream = io.BytesIO(self._replies.readall())
+        stream = io.BytesIO(os.pread(self._replies.fileno(), self._replies.tell(), 0))
         replies: list[Any] = []
         # A worker that dies while writing leaves half a reply.
         with suppress(EOFError, pickle.UnpicklingError):

@@ -16,14 +16,14 @@ from ..protocol.dtypes import DTYPES
 from ..reports.model import SEVERITIES, Cell
 from .bounds import decisive_shares
 from .execution import Executor
-from .failures import Failure, Groups
+from .failures import Failure, Groups, Key
 from .findings import Draft, investigate
 from .judge import Judge, Verdict
 from .planning import Plan, plan_case
 
 BATCH = 100
 """Cases are made, run and judged this many at a time, so memory stays flat."""
-_SAMPLE_EVERY = 8
+_SAMPLE_EVERY = 10
 """Measuring the decisive share takes lenient evaluations, so it is done on a sample of cases."""
 
 
@@ -45,7 +45,7 @@ class Tally:
     cell: Cell
     shares: dict[bool, list[float]] = field(default_factory=dict)
     """For outputs (False) and gradients (True): the sum of sampled decisive shares, and how many."""
-    drafts: dict[tuple[str, ...], Draft] = field(default_factory=dict)
+    drafts: dict[Key, Draft] = field(default_factory=dict)
 
     def absorb(self, other: Tally) -> None:
         for name in ("cases", "checks", "failed", "warned", "seconds"):
@@ -98,8 +98,8 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
 def _settle(tally: Tally, groups: Groups, executor: Executor) -> None:
     """Failed checks are counted only now, as investigating a group can change its severity."""
     checks: dict[str, set[int]] = {severity: set() for severity in SEVERITIES.values()}
-    for group in groups.values():
-        draft = investigate(group, executor)
+    for key, group in groups.items():
+        draft = investigate(key, group, executor)
         tally.add_draft(draft)
         checks[SEVERITIES[draft.kind]] |= group.checks
         if draft.kind != "missing" == group.failures[0].fault.kind:

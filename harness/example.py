@@ -59,7 +59,11 @@ class Example:
     @property
     def call_text(self) -> str:
         call, spelling = self.calls[-1], self.spellings[-1]
-        return with_scalars(spelling, call) if spelling else f"{call.form.path}(...)"
+        return (
+            with_scalars(spelling, call)
+            if spelling
+            else f"the {call.form.style} form of {call.form.path}"
+        )
 
     @property
     def inputs_text(self) -> list[str]:

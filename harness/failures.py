@@ -14,6 +14,7 @@ from .judge import Fault
 from .planning import Check, Plan
 
 _DTYPE_NAME = r"\b(b?float|u?int|complex)\d+\b|\bbool\b"
+# Without these, the messages of one cause are the same.
 _PARTICULARS = re.compile(
     rf"\(last output.*|'[A-Z]\w*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|{_DTYPE_NAME}|-?\d[\d.e+-]*"
 )
@@ -43,20 +44,22 @@ class Group:
     forms: dict[Form, None] = field(default_factory=dict)
 
 
-def pattern(fault: Fault) -> tuple[str, str]:
-    """What faults of one cause have in common, once shapes, numbers and names are taken out."""
-    return fault.kind, _PARTICULARS.sub("#", fault.message)
+Key = tuple[str, str, str]
+"""A kind, a message's pattern, and the first form that shows it."""
 
 
-class Groups(dict[tuple[str, str, Form], Group]):
+class Groups(dict[Key, Group]):
     def add_case(self, failures: Iterable[Failure]) -> None:
         """A fault in many forms of a case is filed under the first, so that a fault of only the
-        in-place form, say, gets a group of its own."""
+        in-place form, say, gets a group of its own. One gap lists all the forms that have it."""
         first: dict[tuple[str, str], Group] = {}
         for failure in failures:
-            key, form = pattern(failure.fault), failure.check.call.form
-            if key not in first:
-                first[key] = self.setdefault((*key, form), Group())
-                first[key].failures.append(failure)
-            first[key].checks.add(id(failure.check))
-            first[key].forms[form] = None
+            fault, form = failure.fault, failure.check.call.form
+            symptom = fault.kind, _PARTICULARS.sub("#", fault.message)
+            if symptom not in first:
+                is_gap = fault.kind == "missing" and not fault.at_binding
+                key = (*symptom, "" if is_gap else f"{form.style} {form.path}")
+                first[symptom] = self.setdefault(key, Group())
+                first[symptom].failures.append(failure)
+            first[symptom].checks.add(id(failure.check))
+            first[symptom].forms[form] = None

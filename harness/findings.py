@@ -8,7 +8,7 @@ from ..protocol.calls import Call
 from ..reports.model import SEVERITIES
 from .example import Example, make_example
 from .execution import Executor
-from .failures import Failure, Group, pattern
+from .failures import Failure, Group, Key
 from .judge import Judge
 
 History = list[list[Call]]
@@ -21,8 +21,7 @@ _TRIES = 3
 class Draft:
     """A finding as far as some batches of its cell have shown it."""
 
-    key: tuple[str, ...]
-    """Its kind, its message's pattern, and the first form that shows it."""
+    key: Key
     example: Example
     is_repeatable: bool
     checks: int
@@ -38,10 +37,10 @@ class Draft:
         return replace(best, checks=self.checks + other.checks, forms=forms)
 
 
-def investigate(group: Group, executor: Executor) -> Draft:
+def investigate(key: Key, group: Group, executor: Executor) -> Draft:
     failures = sorted(group.failures, key=lambda failure: failure.size)
     failure, earlier, note = failures[0], [], ""
-    (kind, text), form = pattern(failure.fault), failure.check.call.form
+    kind = failure.fault.kind
     if failure.fault.at_binding and _is_taken_spelled_otherwise(failure, executor):
         kind = "signature"
     if SEVERITIES[kind] == "error":
@@ -57,7 +56,7 @@ def investigate(group: Group, executor: Executor) -> Draft:
         elif wrong_anyway[0] is not failures[0]:
             failure = wrong_anyway[0]
     example = make_example(failure, earlier or [], note, executor.backend)
-    key = kind, text, form.style, form.path
+    key = (kind, *key[1:])
     return Draft(key, example, earlier is not None, len(group.checks), _labels(group))
 
 

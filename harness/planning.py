@@ -67,7 +67,8 @@ def plan_case(case: Case) -> Plan:
         ]
         if others and draw.chance(30):
             checks.append(Check(main._replace(form=draw.pick(others))))
-    if main.differentiate or any(x.layout for x in arrays):
+    is_plain = not main.differentiate and not any(x.layout for x in arrays)
+    if not is_plain and draw.chance(100 if draw.size in ("large", "huge") else 35):
         # Dense inputs that need no gradient often have a fast path of their own.
         dense = {id(x): x.dense() for x in arrays}
         plain = map_arrays(lambda x: dense[id(x)], arguments)
@@ -111,7 +112,8 @@ def _in_form(case: Case, form: Form, result: Tensor) -> Check | None:
         return Check(call, None, OUTPUTS if dtype is result.dtype else Subject(written_as=dtype))
     if form.style == "out":
         out, refusal = _destination(case, result)
-        return Check(Call(op.signature, form, arguments | {"out": out}), refusal)
+        call = Call(op.signature, form, arguments | {"out": out})
+        return Check(call._replace(resizes_out=out.shape != result.shape), refusal)
     return Check(Call(op.signature, form, arguments))
 
 

@@ -86,14 +86,13 @@ def _finish(tally: Tally, settings: Settings, dialect: Dialect, folder: RunFolde
 
 
 def _finding(cell: Cell, draft: Draft) -> Finding:
-    kind, _, style, _ = draft.key
     digest = hashlib.sha256(ascii(draft.key).encode()).hexdigest()[:6]
-    identifier = f"{cell.op}-{cell.dtype}-{kind}-{digest}"
+    identifier = f"{cell.op}-{cell.dtype}-{draft.kind}-{digest}"
     example = draft.example
     return Finding(
         id=identifier,
-        form=style,
-        kind=kind,
+        form=example.calls[-1].form.style,
+        kind=draft.kind,
         # Backends put colour codes and stray bytes into their messages.
         message="".join(c if c.isprintable() else " " for c in example.message),
         repro=f"repro/{identifier}.py",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 import textwrap
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,8 @@ from ..reference_impls.tensor import EXACT, bounds_of
 from .example import with_scalars
 from .findings import Draft
 from .settings import Settings
+
+_MOST_WRITTEN_OUT = 600
 
 
 def script_for(
@@ -46,6 +50,7 @@ def script_for(
         earlier=writers[:-1],
         main=writers[-1],
         style=call.form.style,
+        unpacks="unpack(" in str([answers, *(writer.setup for writer in writers)]),
         answers=list(dict.fromkeys(answers)),
         signed_zeros=not example.in_backward and any(x.bounds is EXACT for x in example.answers),
     )
@@ -112,7 +117,10 @@ class _CallWriter:
 
 
 def _listed(values: np.ndarray) -> str:
-    """A Python list, in which `nan` and `inf` are names that the script imports."""
+    """An expression for a Python list. The script defines `nan`, `inf` and `unpack`."""
+    if len(values) > _MOST_WRITTEN_OUT:
+        packed = base64.b64encode(zlib.compress(values.tobytes(), 1)).decode()
+        return f"unpack({values.dtype.str!r}, {packed!r})"
     if values.dtype.kind == "c":
         items = [f"complex({z.real!r},{z.imag!r})" for z in values.tolist()]
     else:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from rich.text import Text
 
 from ..reports.model import STATUSES, Cell, Run
 from ..reports.summary import causes, headline
@@ -47,8 +46,9 @@ def print_summary(run: Run, report: Path) -> None:
             console.print(f"\n{severity.capitalize()}s", style=_STYLES[severity])
         for cause in found[:limit]:
             finding = cause.finding
-            where = f"  {cause.op} [{finding.kind}] in {', '.join(cause.dtypes)}"
-            console.print(Text(where, style="bold"))
+            console.print(
+                f"  {cause.op} [{finding.kind}] in {', '.join(cause.dtypes)}", style="bold"
+            )
             console.print(f"    {finding.call}\n    {finding.message[:200]}")
         if len(found) > limit:
             console.print(f"  and {len(found) - limit} more in the report")

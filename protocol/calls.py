@@ -40,6 +40,8 @@ class Call(NamedTuple):
     """The arguments whose gradients are wanted."""
     upstream: tuple[Array, ...] = ()
     """The gradient that flows into each output."""
+    resizes_out: bool = False
+    """`out` is empty, and must be given the result's shape."""
 
     @property
     def destination(self) -> Array | None:

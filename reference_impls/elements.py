@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-import ml_dtypes
 import numpy as np
 
 from ..protocol.arrays import Array
-from ..protocol.dtypes import ALL, DTYPES, bfloat16
+from ..protocol.dtypes import ALL, DTYPES, DType, bfloat16
 from .tensor import ELEMENTS, Tensor
 
-NUMPY_DTYPES = {
-    dtype.name: np.dtype(ml_dtypes.bfloat16 if dtype is bfloat16 else dtype.name) for dtype in ALL
-}
-_WIDE = {dtype.name: element for dtype, element in ELEMENTS.items()}
+_FORMATS = {dtype.name: (np.dtype(dtype.carrier), ELEMENTS[dtype]) for dtype in ALL}
 
 
 def widened(array: Array) -> np.ndarray:
     """The elements, flat, in float64, complex128 or int64. No value changes."""
-    return np.frombuffer(array.data, NUMPY_DTYPES[array.dtype]).astype(_WIDE[array.dtype])
+    carrier, wide = _FORMATS[array.dtype]
+    elements = np.frombuffer(array.data, carrier)
+    if array.dtype == "bfloat16":  # It is the upper half of a float32.
+        elements = (elements.astype(np.int32) << 16).view(np.float32)
+    return elements.astype(wide)
+
+
+def packed(values: np.ndarray, dtype: DType) -> bytes:
+    """Numbers rounded to a dtype, for making inputs."""
+    if dtype is bfloat16:
+        singles = values.astype(np.float32).reshape(-1)
+        return ((singles.view(np.int32) + 0x8000) >> 16).astype(np.int16).tobytes()
+    return values.astype(dtype.carrier).tobytes()
 
 
 def to_tensor(array: Array) -> Tensor:

@@ -13,7 +13,7 @@ from opparity.cases.catalogue import OPS
 from opparity.harness.planning import plan_case
 from opparity.protocol.arrays import Array
 from opparity.protocol.dtypes import DTYPES
-from opparity.reference_impls.elements import NUMPY_DTYPES
+from opparity.reference_impls.elements import packed
 from opparity.reference_impls.evaluation import Evaluation
 
 TESTS = Path(__file__).parent
@@ -23,7 +23,7 @@ COMMAND = str(Path(sys.executable).with_name("opparity"))
 
 def array(values, dtype="float32"):
     values = np.asarray(values)
-    return Array(dtype, values.shape, values.astype(NUMPY_DTYPES[dtype]).tobytes())
+    return Array(dtype, values.shape, packed(values, DTYPES[dtype]))
 
 
 def evaluate(op, differentiate=(), **arguments):

@@ -9,7 +9,7 @@ from helpers import ROOT
 MAY_IMPORT = {
     "protocol": {"numpy"},
     "candidate_backends": {"protocol", "numpy", "scipy"},
-    "reference_impls": {"protocol", "numpy", "ml_dtypes", "numba", "numba_cuda_mlir"},
+    "reference_impls": {"protocol", "numpy", "numba", "numba_cuda_mlir"},
     "cases": {"protocol", "reference_impls", "numpy"},
     "reports": {"protocol", "jinja2"},
 }

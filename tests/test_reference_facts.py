@@ -2,6 +2,7 @@
 
 from math import inf, nan
 
+import ml_dtypes
 import numpy as np
 import pytest
 from helpers import array, evaluate, values_of
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from opparity.protocol.dtypes import ALL, DTYPES
 from opparity.reference_impls.autodiff import gradients
-from opparity.reference_impls.elements import NUMPY_DTYPES, to_tensor
+from opparity.reference_impls.elements import to_tensor
 from opparity.reference_impls.ops import REFERENCES
 from opparity.reference_impls.primitives.casts import cast
 from opparity.reference_impls.promotion import promote_types, result_type
@@ -131,7 +132,7 @@ def test_narrowing_rounds_as_ieee_754_does(value, dtype):
 
 def test_rounding_to_bfloat16_breaks_ties_to_even(context):
     ties = (np.arange(0, 0x7F80, dtype=np.uint32) << 16 | 0x8000).view(np.float32)
-    expected = ties.astype(NUMPY_DTYPES["bfloat16"]).astype(np.float64)
+    expected = ties.astype(ml_dtypes.bfloat16).astype(np.float64)
     assert (cast(to_tensor(array(ties)), DTYPES["bfloat16"]).values == expected).all()
 
 
