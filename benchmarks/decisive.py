@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-
 from opparity.cases.case import Case
 from opparity.cases.catalogue import OPS
 from opparity.cases.choices import SeededChoices
@@ -36,7 +35,7 @@ def ordinary_cases(op: Op, dtype: DType, sizes: tuple[str, ...], tries: int) -> 
 
 
 def counts(oracle: Oracle) -> np.ndarray:
-    """For outputs and gradients: the elements, the ones flagged at the margin, the decisive ones."""
+    """For outputs and gradients: all elements, those flagged at the margin, the decisive."""
     totals = np.zeros((2, 3))
     for row, subject in zip(totals, (OUTPUTS, GRADIENTS), strict=True):
         for position, y in enumerate(oracle.expected(subject)):

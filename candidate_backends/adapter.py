@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +18,8 @@ _BINDING = re.compile(
 )
 _KEYWORD = re.compile(r"unexpected keyword|keywords were incorrect|takes no keyword")
 _KERNEL = re.compile(
-    r"not (currently |yet )?implemented|Could not run '|no kernel|doesn't support (b?float|complex)",
+    r"not (currently |yet )?implemented|Could not run '|no kernel"
+    r"|doesn't support (b?float|complex)",
     re.IGNORECASE,
 )
 
@@ -28,6 +30,13 @@ class Inexpressible(Exception):
 
 class Unavailable(Exception):
     """The backend cannot be used as asked. The message tells the user what to do."""
+
+
+def located(error: Exception) -> str:
+    """An exception and the line that raised it, without a traceback."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "" if frame.filename.startswith("<") else f" ({frame.filename}, line {frame.lineno})"
+    return f"{type(error).__name__}: {str(error)[:500]}{place}"
 
 
 class Adapter(ABC):

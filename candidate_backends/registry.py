@@ -25,7 +25,7 @@ BUILTINS = {
 
 
 def load_adapter(backend: str, device: str) -> Adapter:
-    from .adapter import Unavailable
+    from .adapter import Unavailable, located
     from .torch_like import TorchLike
 
     builtin = BUILTINS.get(backend)
@@ -35,9 +35,7 @@ def load_adapter(backend: str, device: str) -> Adapter:
     except Exception as error:
         absent = getattr(error, "name", None) if isinstance(error, ModuleNotFoundError) else None
         if not f"{name}.".startswith(f"{absent}."):
-            raise Unavailable(
-                f"importing {name} failed: {type(error).__name__}: {error}"
-            ) from error
+            raise Unavailable(f"importing {name} failed: {located(error)}") from error
         advice = (
             f"Install it with: {builtin.install}"
             if builtin

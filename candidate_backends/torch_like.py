@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.machinery import PathFinder
 from typing import Any
 
 import numpy as np
@@ -127,9 +130,18 @@ def _spell(form: Form, positional: tuple[str, ...], variadic: bool, given: tuple
     return f"torch.{form.path}({listed(positional, given)})"
 
 
+def _imports(module_name: str) -> str:
+    if module_name == "torch":
+        return "import torch"
+    # A script's own folder is on its path, but not the one that the run found this module in.
+    top = module_name.partition(".")[0]
+    folders = [os.path.abspath(entry) for entry in sys.path if PathFinder.find_spec(top, [entry])]
+    return f"\nsys.path += {['', *folders[:1]]!r}\nimport {module_name} as torch"
+
+
 def _dialect(module_name: str, device: str) -> Dialect:
     return Dialect(
-        imports="import torch" if module_name == "torch" else f"import {module_name} as torch",
+        imports=_imports(module_name),
         tensor=f"torch.tensor({{values}}, dtype=torch.{{dtype}}, device={device!r})",
         reshape="{flat}.reshape({shape})",
         view="{flat}.as_strided({shape}, {strides}, {offset})",

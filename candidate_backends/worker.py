@@ -11,7 +11,6 @@ import os
 import pickle
 import resource
 import sys
-import traceback
 import types
 import warnings
 from multiprocessing.connection import Connection
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
+    from ..protocol.calls import Call
     from .adapter import Adapter
 
 _SAME = pickle.dumps(...)
@@ -59,9 +59,9 @@ def _serve(adapter: Adapter, notices: Connection, requests: int, replies: int) -
     from .adapter import Inexpressible
     from .performer import Performer
 
-    def spell(call: object) -> str | None:
+    def spell(call: Call) -> str | None:
         try:
-            return adapter.spell(call)  # pyright: ignore[reportArgumentType]
+            return adapter.spell(call)
         except Inexpressible:
             return None
 
@@ -88,11 +88,9 @@ def _is_single_threaded() -> bool:
 
 
 def _adapter_fault(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return (
-        f"the adapter could not drive the backend: {type(error).__name__}: {str(error)[:500]} "
-        f"({frame.filename}, line {frame.lineno})"
-    )
+    from .adapter import located
+
+    return f"the adapter could not drive the backend: {located(error)}"
 
 
 if __name__ == "__main__":

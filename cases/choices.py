@@ -1,4 +1,4 @@
-"""The only source of chance for generators: a stream of integer choices, where 0 is the simplest."""
+"""Generators' only source of chance: a stream of integer choices, where 0 is the simplest."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Seat(NamedTuple):
 
     table: str
     place: int
-    count: int
+    size: int
 
 
 class Choices(Protocol):

@@ -7,7 +7,7 @@ meets every trigger without having to remember it.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ _KINDS = {
     "invalid": ("ordinary",),
 }
 _HUGE = 65537
-_BROADCASTS = ("none",) * 3 + ("parts",) * 3 + ("crossed",)
+_BROADCASTS = ("none",) * 3 + ("parts",) * 3 + ("crossed", "0-d")
 _SMALL = (2, 1, 3, 2, 3, 4, 5)
 
 
@@ -124,7 +124,7 @@ class Draw(Chooser):
                 tuple(n if owner == operand else 1 for n, owner in zip(shape, owners, strict=True))
                 for operand in range(count)
             ]
-        shapes = [self.part_of(shape) for _ in range(count)]
+        shapes = [() if how == "0-d" else self.part_of(shape) for _ in range(count)]
         if self.size == "huge" or self.chance(85):
             shapes[self.pick((0, self.below(count)))] = shape
         return shapes
@@ -133,12 +133,17 @@ class Draw(Chooser):
         """An axis as a `dim`, counted from either end."""
         return axis - max(rank, 1) if self.chance(50) else axis
 
-    def other_dtype(self, among: Sequence[DType] = ALL, percent: int = 15) -> DType:
-        """Mostly the cell's own dtype."""
-        if not self.chance(percent):
+    def other_dtype(self, shape: Shape, among: Sequence[DType] = ALL, percent: int = 18) -> DType:
+        """For an operand of this shape: mostly the cell's own dtype."""
+        # A 0-d operand promotes by a rule of its own, which shows when it is the wider one.
+        if not self.chance(percent if shape else 3 * percent):
             return self.dtype
         self.triggers.add("mixed dtypes")
-        return self.pick(among)
+        widest = [dtype for dtype in among if dtype.category is self.dtype.category][-1:]
+        return self.pick(widest if widest and self.chance(20 if shape else 50) else among)
+
+    def sequence(self, items: Iterable[Any]) -> Sequence[Any]:
+        return list(items) if self.chance(50) else tuple(items)
 
     def tensor(
         self,
@@ -207,7 +212,7 @@ class Draw(Chooser):
         return Array(dtype.name, shape, guards(dtype.name, math.prod(shape)), layout)
 
     def scalar(self, near: Array | None = None) -> int | float:
-        """A Python number: an element of `near`, a plain one, a special one, or one out of range."""
+        """A Python number: an element of `near`, or a plain, special or out-of-range one."""
         dtype, source = self.dtype.real, self.below(20)
         if source < 6:
             return self.between(-4, 4) if dtype.signed else self.between(0, 40)
@@ -253,6 +258,9 @@ class Draw(Chooser):
         how = self.below(4)
         if how == 0 and dtype.inexact:
             return copies * (1 + self.normals(count) * dtype.roundoff ** self.pick((0.4, 0.6, 0.8)))
-        if how <= 2 and near.shape and self.chance(70):
-            return np.where(np.arange(count) // near.shape[-1] % 2 == 0, copies, values)
-        return np.where(self.normals(count) > self.pick((0.0, -1.0, -9.0)), copies, values)
+        # Operands that are equal throughout hide most faults, so a long case is not spent on them.
+        rows = np.arange(count) // (near.shape[-1] if near.shape else 1)
+        if how <= 2 and (rows[-1] > 0 or count < 20) and self.chance(70):
+            return np.where(rows % 2 == 0, copies, values)
+        least = self.pick((0.0, -1.0, -9.0 if count < 100 else 0.0))
+        return np.where(self.normals(count) > least, copies, values)

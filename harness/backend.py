@@ -58,7 +58,8 @@ class WorkerBackend:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._requests, self._replies, self._log = (
-            tempfile.TemporaryFile(buffering=0) for _ in range(3)
+            tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  (they outlive each worker)
+            for _ in range(3)
         )
         self._description: Description | None = None
         self._used = False

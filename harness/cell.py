@@ -44,7 +44,7 @@ class Tally:
 
     cell: Cell
     shares: dict[bool, list[float]] = field(default_factory=dict)
-    """For outputs (False) and gradients (True): the sum of sampled decisive shares, and how many."""
+    """For outputs (False) and gradients (True): the sampled shares' sum and count."""
     drafts: dict[Key, Draft] = field(default_factory=dict)
 
     def absorb(self, other: Tally) -> None:
@@ -125,7 +125,6 @@ def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> N
     for trigger in (*triggers, *("gradients" for subject in compared if subject.gradients)):
         cell.triggers[trigger] = cell.triggers.get(trigger, 0) + 1
     for subject in compared:
-        if plan.oracle and not subject.written_as:
-            if sample or not tally.decisive(subject.gradients):
-                shares = decisive_shares(plan.oracle, subject)
-                tally.add_shares(subject.gradients, sum(shares), len(shares))
+        if plan.oracle and (sample or not tally.decisive(subject.gradients)):
+            shares = decisive_shares(plan.oracle, subject)
+            tally.add_shares(subject.gradients, sum(shares), len(shares))

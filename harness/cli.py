@@ -23,6 +23,22 @@ app = typer.Typer(
 MAX_CASES = 10_000_000
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"opparity {version('opparity')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None: ...
+
+
 @app.command()
 def run(
     backend: Annotated[str, typer.Argument(help="torch, numpy or like-torch:MODULE.")],

@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import signal
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
@@ -32,7 +32,7 @@ def default_jobs(cases: int) -> int:
 
 def run_batches(
     batches: Sequence[Batch], settings: Settings, jobs: int
-) -> Iterator[tuple[Description, Tally]]:
+) -> Generator[tuple[Description, Tally]]:
     """Results in the order of `batches`, so that the job count changes nothing in a report."""
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_job)
     running: deque[Future[tuple[Description, Tally]]] = deque()

@@ -143,6 +143,7 @@ def _of_results(oracle: Oracle, subject: Subject, results: Sequence[Array | None
         return None
     if miss.explanation == "wrong":
         symptom = _symptom(miss.actual[miss.flags], miss.expected, miss.flags)
+        symptom = "is not computed" if results[miss.position] is None else symptom
         return Fault("gradient" if backward else "value", f"{what} {symptom}", backward, miss)
     cause = (
         "loses accuracy" if miss.explanation == "precision" else "overflows or underflows inside"

@@ -29,7 +29,7 @@ class Check(NamedTuple):
     subject: Subject = OUTPUTS
 
 
-@dataclass
+@dataclass(eq=False)
 class Plan:
     case: Case
     oracle: Oracle | None

@@ -44,7 +44,7 @@ def execute(
     jobs: int | None,
     on_cell: Callable[[Cell], None],
 ) -> None:
-    """Fills `run`, and stores each cell as it finishes. If this raises, the run stays incomplete."""
+    """Fills `run`, storing each cell as it finishes. If this raises, the run is incomplete."""
     started = time.perf_counter()
     counts = {op: settings.cases or OPS[op].default_cases for op, _ in run.planned}
     batches = [
@@ -53,18 +53,17 @@ def execute(
         for batch in batches_of(op, dtype, settings.seed, counts[op])
     ]
     jobs = min(jobs or default_jobs(sum(len(batch.indices) for batch in batches)), len(batches))
-    tally: Tally | None = None
+    tally = Tally(Cell("", ""))
     try:
         with closing(run_batches(batches, settings, jobs)) as results:
             for batch, (description, part) in zip(batches, results, strict=True):
-                if tally is None or batch.indices.start == 0:
-                    tally = part
-                else:
-                    tally.absorb(part)
+                if batch.indices.start == 0:
+                    tally = Tally(Cell(batch.op, batch.dtype))
+                tally.absorb(part)
                 if batch.indices.stop < counts[batch.op]:
                     continue
                 if not run.cells:
-                    # Only now is an earlier run replaced: a backend that fails to load costs nothing.
+                    # An earlier run is replaced only now, so a backend that cannot load spares it.
                     run.framework = description.facts
                     folder.begin(run)
                 run.cells.append(_finish(tally, settings, description.dialect, folder))

@@ -28,6 +28,8 @@ STORE = 10  # Relative error of storing the final result ...
 STORE_TINY = 11  # ... and the absolute one.
 
 SLACK = 4.0
+HEADROOM = 8.0
+"""The same factors in another order give intermediates a few times larger than ours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Reading:
             accumulator.smallest_normal if self.lenient else 0.0,
             low.smallest_normal,
             low.smallest_subnormal * max(1.0, self.slack / 2),
-            dtype.max if self.overflow else float64.max,
+            dtype.max / HEADROOM if self.overflow else float64.max,
             float(self.lenient),
             float(self.underflow),
             store / 2 if self.lenient else store,

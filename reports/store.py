@@ -94,10 +94,12 @@ class RunFolder:
 
 
 def _cell(record: dict[str, Any]) -> Cell:
-    return Cell(**record | {"findings": [_finding(item) for item in record["findings"]]})
+    record["findings"] = [_finding(item) for item in record["findings"]]
+    return Cell(**record)
 
 
 def _finding(record: dict[str, Any]) -> Finding:
     if evidence := record["evidence"]:
-        evidence = Evidence(**evidence | {"elements": [Element(**e) for e in evidence["elements"]]})
-    return Finding(**record | {"evidence": evidence})
+        evidence["elements"] = [Element(**element) for element in evidence["elements"]]
+        record["evidence"] = Evidence(**evidence)
+    return Finding(**record)

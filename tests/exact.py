@@ -8,7 +8,6 @@ import itertools
 import mpmath
 import numpy as np
 from mpmath import mpf
-
 from opparity.reference_impls.elements import widened
 
 DIGITS = 700  # Enough to add any two float64s exactly.
@@ -142,7 +141,7 @@ def std(**arguments):
 
 
 def likelihood(frames, target, blank):
-    """Follows the probability of each prefix of the target, ending in a blank or in its last label."""
+    """Follows the probability of each prefix of the target, ending in a blank or in a label."""
     in_blank, in_label = [mpf(1)] + [mpf(0)] * len(target), [mpf(0)] * (len(target) + 1)
     for frame in frames:
         emit = {c: mpmath.exp(frame[c]) for c in (blank, *target)}

@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-
 from opparity.cases.case import seeded_case
 from opparity.cases.catalogue import OPS
 from opparity.harness.planning import plan_case

@@ -8,7 +8,6 @@ import pytest
 from helpers import valid_plans
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from opparity.cases.case import make_case, seeded_case
 from opparity.cases.catalogue import OPS
 from opparity.cases.choices import SeededChoices

@@ -4,10 +4,9 @@ import shutil
 import subprocess
 import sys
 
+import opparity.harness.bounds  # noqa: F401  (declares every kernel)
 import pytest
 from helpers import ROOT
-
-import opparity.harness.bounds  # noqa: F401  (declares every kernel)
 from opparity.reference_impls.kernels.launch import KERNELS
 
 VARIANTS = [(kernel, element) for kernel in KERNELS for element in kernel.elements]
@@ -42,7 +41,6 @@ def test_kernel_names_are_distinct():
 @pytest.mark.parametrize(("kernel", "element"), VARIANTS, ids=lambda value: value.name)
 def test_compiles_for_cuda(kernel, element, monkeypatch):
     from numba_cuda_mlir import tools
-
     from opparity.reference_impls.kernels.cuda import compile_ptx
 
     # The compiler asks for a GPU even when it is told the capability.

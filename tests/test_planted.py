@@ -1,10 +1,9 @@
 """At default settings, planted bugs are caught and correct implementations raise no error."""
 
 import pytest
+from opparity.reports.model import SEVERITIES
 from planted import BUGS, CORRECT
 from trials import Trials
-
-from opparity.reports.model import SEVERITIES
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from exact import DIGITS, EXACT, to_objects
 from helpers import array, valid_plans
-
 from opparity.cases.catalogue import OPS
 from opparity.protocol.arrays import map_arrays, named_arrays
 from opparity.reference_impls.elements import widened

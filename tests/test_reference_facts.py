@@ -8,7 +8,6 @@ import pytest
 from helpers import array, evaluate, values_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from opparity.protocol.dtypes import ALL, DTYPES
 from opparity.reference_impls.autodiff import gradients
 from opparity.reference_impls.elements import to_tensor

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from decisive import LONG, SHORT, measure, ordinary_cases
 from helpers import array
-
 from opparity.cases.catalogue import OPS
 from opparity.harness.judge import Judge
 from opparity.harness.oracle import GRADIENTS, OUTPUTS

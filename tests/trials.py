@@ -7,8 +7,6 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from planted import switchboard
-
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.cell import batches_of, check_batch
@@ -16,6 +14,7 @@ from opparity.harness.execution import Executor
 from opparity.harness.scripts import script_for
 from opparity.harness.settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
 from opparity.reports.model import SEVERITIES
+from planted import switchboard
 
 TESTS = Path(__file__).parent
 SETTINGS = Settings("like-torch:planted.switchboard")

@@ -26,10 +26,11 @@ def _order(d: Draw, orders: Sequence[float]) -> Arguments:
 
 
 def _pair(d: Draw, shape: Shape, partners: Sequence[DType]) -> list[Array]:
-    other = d.other_dtype(partners)
+    shapes = d.broadcasting(shape, 2)
+    other = d.other_dtype(shapes[1], partners, 13)
     if "float16" in (d.dtype.name, other.name) and (d.dtype.is_complex or other.is_complex):
         other = d.dtype  # These two can promote to complex32.
-    tensors = d.operands(d.broadcasting(shape, 2), [d.dtype, other])
+    tensors = d.operands(shapes, [d.dtype, other])
     return tensors if other.inexact else d.shuffled(tensors)
 
 
@@ -78,7 +79,7 @@ def _cdist(d: Draw) -> Arguments:
             rows, batch = [d.between(1, 2) if columns < 5000 else 1 for _ in rows], ()
     batches = d.broadcasting(batch, 2)
     x1, x2 = d.operands([(*lead, n, columns) for lead, n in zip(batches, rows, strict=True)])
-    if max(rows) < 70 and d.size != "empty" and d.deal("to itself", range(4)) == 3:
+    if 1 < max(rows) < 70 and d.size != "empty" and d.deal("to itself", range(4)) == 3:
         d.triggers.add("same tensor twice")
         x1 = x2 = x1 if rows[0] > rows[1] else x2
     options = _order(d, (2.0,) * 4 + _ORDERS)

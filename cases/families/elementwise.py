@@ -23,8 +23,8 @@ def _limited(d: Draw, *names: str) -> Arguments:
     """Limits are all scalars or all tensors: PyTorch has no overload for one of each."""
     shape = d.shape(0, 5)
     if d.deal("limits", ("scalars", "tensors")) == "tensors":
-        dtypes = [d.dtype, *(d.other_dtype(REALS) for _ in names)]
-        tensors = d.operands(d.broadcasting(shape, len(dtypes)), dtypes)
+        shapes = d.broadcasting(shape, 1 + len(names))
+        tensors = d.operands(shapes, [d.dtype, *(d.other_dtype(s, REALS) for s in shapes[1:])])
         return dict(zip(("input", *names), tensors, strict=True))
     x = d.tensor(shape)
     limits = [d.scalar(x) for _ in names]

@@ -44,8 +44,8 @@ def _stack(min_rank: int, axis: int, lowerings: Lowerings, d: Draw) -> Arguments
         shapes.append(d.pick(lowerings((*base[:axis], length, *base[axis + 1 :]))))
     shapes = d.shuffled(shapes)
     mixed = d.chance(20)
-    dtypes = [d.dtype, *(d.other_dtype(ALL, 70 if mixed else 0) for _ in shapes[1:])]
-    return {"tensors": d.pick((list, tuple))(d.operands(shapes, dtypes))}
+    dtypes = [d.dtype, *(d.other_dtype(s, ALL, 70 if mixed else 0) for s in shapes[1:])]
+    return {"tensors": d.sequence(d.operands(shapes, dtypes))}
 
 
 def _mismatch(axis: int, d: Draw) -> Arguments:
@@ -71,7 +71,7 @@ def _atleast(d: Draw) -> Arguments:
     how = d.deal("call", ("one",) * 6 + ("several", "several", "list"))
     count = 1 if how == "one" else d.between(1 if how == "list" else 2, 3)
     shapes = [d.shape(), *(tuple(d.between(1, 3) for _ in range(d.below(4))) for _ in range(2))]
-    tensors = d.operands(shapes[:count], [d.dtype, d.other_dtype(), d.other_dtype()][:count])
+    tensors = d.operands(shapes[:count], [d.dtype, *map(d.other_dtype, shapes[1:count])])
     return {"tensors": (tensors,) if how == "list" else tuple(tensors)}
 
 

@@ -87,7 +87,7 @@ def _ctc(d: Draw) -> Arguments:
 
     def counts(values: list[int], dtype: DType | None) -> Any:
         if dtype is None:
-            return d.pick((tuple, list))(values)
+            return d.sequence(values)
         return d.array(values, () if unbatched else (sizes.batch,), dtype)
 
     shape = (sizes.steps, *(() if unbatched else (sizes.batch,)), sizes.classes)

@@ -18,6 +18,8 @@ def _amounts(d: Draw, shape: Shape, axes: int, mode: str) -> list[int]:
     amounts: list[int] = []
     size = math.prod(shape)
     crops = d.chance(30)
+    # These two modes have no limit, so one side may be far wider than the input.
+    widens = mode in ("constant", "replicate") and size < 300 and d.chance(25)
     for length in shape[: -axes - 1 : -1]:
         pair: list[int | None] = [None, None]
         kept = length
@@ -28,13 +30,16 @@ def _amounts(d: Draw, shape: Shape, axes: int, mode: str) -> list[int]:
                     (min(1, spare), d.between(0, min(spare, 5)), spare // 2)
                 )
                 kept += crop
-        limit = {"reflect": length - 1, "circular": kept}.get(mode, min(length + 2, 8))
+        unlimited = 2 if widens else min(length + 2, 8)
+        limit = {"reflect": length - 1, "circular": kept}.get(mode, unlimited)
         if size > 1500:
             limit = min(limit, 2 if length > 8 else int(size < 10_000))
         for amount in pair:
             wanted = d.pick((1, 0, 2, limit, d.between(0, limit)))
             amounts.append(min(wanted, limit) if amount is None else amount)
         size = size // max(length, 1) * (length + amounts[-1] + amounts[-2])
+    if widens and amounts and amounts[side := d.below(len(amounts))] >= 0:
+        amounts[side] = d.pick((9, 17, 33, 33, 65, 129))
     return amounts
 
 
@@ -58,7 +63,7 @@ def _pad(d: Draw) -> Arguments:
         axes = d.pick((1, 2, 2, 3))
         x = d.tensor(_image(d, axes))
         amounts, options = _amounts(d, x.shape, axes, mode), {"mode": mode}
-    return {"input": x, "pad": d.pick((tuple, list))(amounts), **options}
+    return {"input": x, "pad": d.sequence(amounts), **options}
 
 
 def _reflection_pad_2d(d: Draw) -> Arguments:

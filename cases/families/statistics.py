@@ -13,12 +13,12 @@ def reduction(d: Draw) -> Arguments:
     rank = d.pick((2, 1, 2, 3, 3, 4, 5, 1, int(d.size != "small")))
     axis = d.below(max(rank, 1))
     arguments: Arguments = {"input": d.tensor(d.shape_of_rank(rank, axis))}
-    sort = d.deal("dim", ("one",) * 9 + ("several",) * 6 + ("absent",) * 3 + (None,) * 2)
+    sort = d.deal("dim", ("one",) * 9 + ("several",) * 6 + ("absent",) * 5 + (None,) * 2)
     if sort == "one":
         arguments["dim"] = d.axis(axis, rank)
     elif sort == "several":
         axes = d.shuffled([a for a in range(max(rank, 1)) if a == axis or d.chance(50)])
-        arguments["dim"] = d.pick((tuple, list))(d.axis(a, rank) for a in axes)
+        arguments["dim"] = d.sequence(d.axis(a, rank) for a in axes)
     elif sort != "absent":
         arguments["dim"] = sort
     return arguments
@@ -26,6 +26,8 @@ def reduction(d: Draw) -> Arguments:
 
 def _spread(d: Draw) -> Arguments:
     arguments = reduction(d)
+    if len(arguments) == 1 and d.chance(45):
+        return arguments  # The bare call is the commonest, and often has a path of its own.
     options = d.optional(50, keepdim=d.chance(70))
     sort = d.deal("correction", ("default", "unbiased", "correction", "correction"))
     if sort == "correction":

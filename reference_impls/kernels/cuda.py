@@ -12,6 +12,7 @@ from numba_cuda_mlir import cuda, types  # pyright: ignore[reportMissingImports]
 from .launch import DEVICE_FUNCTIONS, Kernel
 
 _cuda: Any = cuda
+_types: Any = types
 
 
 def compile_ptx(kernel: Kernel, element: np.dtype, capability: tuple[int, int]) -> str:
@@ -23,7 +24,7 @@ def compile_ptx(kernel: Kernel, element: np.dtype, capability: tuple[int, int]) 
             body(index, *arguments)
 
     count, *rest = kernel.argument_types(types, element)
-    return _cuda.compile_ptx(launch, (count, types.Tuple(rest)), cc=capability)[0]
+    return _cuda.compile_ptx(launch, (count, _types.Tuple(rest)), cc=capability)[0]
 
 
 @cache

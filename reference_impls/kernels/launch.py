@@ -23,6 +23,9 @@ REAL, INTEGER, COMPLEX = np.dtype("float64"), np.dtype("int64"), np.dtype("compl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Dividing by zero gives an infinity. Kernels never allocate, so they need no reference counts.
+_CPU_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
 DEVICE_FUNCTIONS: list[Callable[..., Any]] = []
 KERNELS: list[Kernel] = []
 
@@ -84,15 +87,14 @@ def _compile_for_cpu(kernel: Kernel, element: np.dtype) -> Callable[..., None]:
     launch.__qualname__ = f"{kernel.name}_{element.name}_{_source_digest()}"
     index, *rest = kernel.argument_types(numba.types, element)
     signature = (index, numba.types.Tuple(rest))
-    return numba.njit([signature], cache=True, error_model="numpy", _nrt=False)(launch)
+    return numba.njit([signature], cache=True, **_CPU_OPTIONS)(launch)
 
 
 @cache
 def _register_for_cpu(function: Callable[..., Any]) -> None:
     from numba.extending import register_jitable
 
-    # Kernels never allocate, so they can do without reference counts, which triple their time.
-    register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+    register_jitable(forceinline=True, **_CPU_OPTIONS)(function)
 
 
 @cache

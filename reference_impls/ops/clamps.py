@@ -7,7 +7,7 @@ import math
 from ...protocol.dtypes import DType
 from ..primitives.selection import any_part_of, equal, less, maximum, minimum, where
 from ..promotion import Scalar, fits, promoted, result_type, scalar_tensor
-from ..readings import allow_refusal
+from ..readings import allow_refusal, alternative
 from ..rules import SCALAR_OVERFLOW, TYPES, Cause, Refusal, require
 from ..tensor import Tensor
 from .registry import reference
@@ -20,7 +20,7 @@ UNORDERED = Cause("complex numbers have no order", TYPES)
 
 @reference("clamp")
 def clamp(input: Tensor, min: Limit | None = None, max: Limit | None = None) -> Tensor:
-    """min(max(input, min), max), so max wins when the limits cross. On a limit, input has slope 1."""
+    """min(max(input, min), max), so max wins if limits cross. On a limit, input has slope 1."""
     if min is None:
         if max is None:
             raise Refusal(NO_LIMIT)
@@ -100,7 +100,13 @@ def _require_storable(x: Tensor, dtype: DType, low: Limit, high: Limit) -> None:
 
 def _limit(limit: Limit, dtype: DType) -> Tensor:
     if isinstance(limit, Tensor):
-        return limit
+        if dtype.inexact or limit.shape or fits(limit.values[0], dtype):
+            return limit
+        # Promotion wraps a 0-d integer into the dtype. Going by its value is as right.
+        allow_refusal()
+        if not alternative():
+            return limit
+        limit = int(limit.values[0])
     if not fits(limit, dtype):
         allow_refusal()
         if not dtype.inexact:

@@ -131,14 +131,22 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     shape = broadcast_shapes(x1.shape, x2.shape)
     axes = axes_of(dim, len(shape))
 
-    def unit(x: Tensor) -> Tensor:
-        # A narrower operand may be normalised in its own dtype, as in PyTorch.
+    def with_norm(x: Tensor) -> tuple[Tensor, Tensor]:
+        # A narrower operand's norm may be taken in its own dtype, as in PyTorch.
         narrower = x.dtype.inexact and x.dtype.itemsize < dtype.itemsize or x.dtype.is_half
         x = cast(broadcast_to(x, shape), x.dtype if narrower else dtype, may_stay_wide=True)
-        norm = clamp_min(euclidean_norm(x, axes), approximate(eps, x.dtype))
-        return cast(divide(x, norm), dtype, may_stay_wide=True)
+        return x, clamp_min(euclidean_norm(x, axes), approximate(eps, x.dtype))
 
-    return drop_axes(sum_over(multiply(unit(x1), unit(x2)), axes), axes)
+    def product(a: Tensor, b: Tensor) -> Tensor:
+        return multiply(cast(a, dtype, may_stay_wide=True), cast(b, dtype, may_stay_wide=True))
+
+    (a, a_norm), (b, b_norm) = with_norm(x1), with_norm(x2)
+    # Dividing first keeps more range. The documented order is legal too, and has its own 0 / 0.
+    if alternative():
+        cosine = divide(sum_over(product(a, b), axes), product(a_norm, b_norm))
+    else:
+        cosine = sum_over(product(divide(a, a_norm), divide(b, b_norm)), axes)
+    return drop_axes(cosine, axes)
 
 
 def _difference(a: Tensor, b: Tensor, dtype: DType) -> Tensor:

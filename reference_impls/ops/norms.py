@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from ..primitives.arithmetic import (
     absolute,
     add,
-    divide,
     fraction,
     multiply,
     power,
@@ -29,7 +28,7 @@ _EUCLIDEAN_RULES = (lambda g, norm, x: multiply(g, fraction(x, norm)),)
 
 
 def euclidean_norm(x: Tensor, axes: Sequence[int], noise: Tensor | None = None) -> Tensor:
-    """Keeps its axes, and has slope 0 at 0. `noise` is a zero whose error the squares' sum takes on."""
+    """Keeps its axes, and has slope 0 at 0. The sum of squares takes on the error of `noise`."""
     plain = x.detached()
     squares = sum_over(multiply(plain, plain), axes)
     return square_root(add(squares, noise) if noise else squares).derived((x,), _EUCLIDEAN_RULES)
@@ -54,7 +53,11 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
 
     def rule(g: Tensor, norm: Tensor, _: Tensor) -> Tensor:
         slope = where(nonzero(x), multiply(sign(x), power(absolute(x), p - 1)), 0.0)
-        return multiply(slope, where(nonzero(norm), divide(g, power(norm, p - 1)), 0.0))
+        scale = where(nonzero(norm), power(norm, 1 - p), 0.0)
+        # The two orders leave the dtype's range at different inputs.
+        if alternative():
+            return multiply(multiply(slope, g), scale)
+        return multiply(slope, multiply(g, scale))
 
     return power(sum_over(power(sizes, p), last), 1 / p).derived((x,), (rule,))
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from ..primitives.movement import extend, narrow
+from ..primitives.movement import extend, narrow, reshape
 from ..primitives.reductions import gather
 from ..promotion import Scalar, fits, scalar_tensor
 from ..readings import allow_refusal
@@ -42,14 +43,17 @@ def pad(
     require(not value, VALUE_WITHOUT_CONSTANT)
     require(1 <= len(amounts) <= 3 and input.ndim - len(amounts) in (1, 2), WRONG_RANK)
     require(mode == "circular" or all(input.shape[-len(amounts) - 1 :]), EMPTY_AXIS)
-    for axis, before, after in amounts:
+    # One gather over all padded axes, as its gradient adds all copies of a corner in one sum.
+    leading, sources = input.shape[: -len(amounts)], np.zeros((), np.int64)
+    for axis, before, after in reversed(amounts):
         length = input.shape[axis]
         require(length + before + after >= 0, CROPPED_AWAY)
         if length + before + after == 0:
             allow_refusal()  # PyTorch gives an empty result for some ranks and refuses others.
         positions = np.arange(-before, length + after)
-        input = gather(input, axis, _SOURCES[mode](positions, length, before, after))
-    return input
+        sources = sources[..., None] * length + _SOURCES[mode](positions, length, before, after)
+    rows = reshape(input, (*leading, math.prod(input.shape[len(leading) :])))
+    return reshape(gather(rows, len(leading), sources.ravel()), (*leading, *sources.shape))
 
 
 @reference("nn.ReflectionPad2d")
@@ -58,12 +62,12 @@ def reflection_pad_2d(input: Tensor, padding: int | Sequence[int]) -> Tensor:
 
 
 def _pad_with_constant(x: Tensor, amounts: list[tuple[int, int, int]], value: Scalar) -> Tensor:
-    fill = 0
-    if fits(value, x.dtype):
-        fill = scalar_tensor(value, x.dtype).values[0]
-    else:
-        require(all(max(before, after) <= 0 for _, before, after in amounts), SCALAR_OVERFLOW)
+    if not fits(value, x.dtype):
         allow_refusal()
+        if not x.dtype.inexact:
+            require(all(max(sides) <= 0 for _, *sides in amounts), SCALAR_OVERFLOW)
+            value = 0
+    fill = scalar_tensor(value, x.dtype).values[0]
     for axis, before, after in amounts:
         start, stop = max(-before, 0), x.shape[axis] + min(after, 0)
         require(start <= stop, CROPPED_AWAY)

@@ -1,5 +1,8 @@
 """Elementwise arithmetic. In gradient rules, g is the upstream gradient and y the result."""
 
+# A rule may use its own primitive, which pyright takes for a circular definition.
+# pyright: reportGeneralTypeIssues=false
+
 from __future__ import annotations
 
 import math
@@ -90,7 +93,8 @@ def fraction(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     if b == 0.0 and eb == 0.0:
         return certain(0.0, ea)
     value, error = divide_numbers(a, ea, b, eb, r) if b != 0.0 else (0.0, UNKNOWN)
-    if ea + eb < math.inf and is_finite(value) and not (r[UNDERFLOWS] > 0.0 and b != 0.0):
+    underflowed = r[UNDERFLOWS] > 0.0 if b != 0.0 else a != 0.0
+    if ea + eb < math.inf and is_finite(value) and not underflowed:
         error = min(error, 2.0 + abs(value))
     return value, error
 

@@ -127,7 +127,7 @@ def as_pairs(x: Tensor) -> Tensor:
 
 
 def complex_operand(x: Tensor) -> Tensor:
-    """`as_pairs`, for arithmetic. Libraries disagree on complex infinities, so those are unknown."""
+    """`as_pairs`, for arithmetic. Libraries disagree on complex infinities, so none is known."""
     pairs = as_pairs(x)
     infinite = np.isinf(pairs.values)
     if infinite.any():

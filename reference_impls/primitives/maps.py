@@ -44,7 +44,7 @@ def unary(rule: Rule | None, *, exact: bool = False) -> Callable[[Callable[..., 
 def binary(
     *rules: Rule | None, exact: bool = False, elements: tuple[np.dtype, ...] = (REAL,)
 ) -> Callable[[Callable[..., Number]], Binary]:
-    """From `function(a, a's error, b, b's error, rounding)`. Operands broadcast; a's dtype rules."""
+    """From `function(a, a's error, b, b's error, rounding)`. Operands broadcast, in a's dtype."""
 
     def build(function: Callable[..., Number]) -> Binary:
         read = _as_stored if exact else operand

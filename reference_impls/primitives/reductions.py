@@ -8,7 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite, operand, stored, two_sum
+from ..kernels.errors import (
+    UNKNOWN,
+    Number,
+    certain,
+    in_range,
+    is_finite,
+    operand,
+    stored,
+    straddles_zero,
+    two_sum,
+)
 from ..kernels.launch import (
     COMPLEX,
     INTEGER,
@@ -34,7 +44,7 @@ def _total(
 ) -> Number:
     """The sum of x[base + stride * k], for k in order[start:stop], or in that range if no order."""
     total = lost = peak = size = errors = aligned = squares = error_squares = 0.0
-    terms = 0
+    terms, shared = 0, math.inf
     all_finite = True
     for k in range(start, stop):
         value, error = operand(x, ex, base + stride * (order[k] if len(order) > 0 else k), r)
@@ -46,6 +56,7 @@ def _total(
         terms += 1 if value != 0.0 or error != 0.0 else 0
         size += abs(value)
         errors += error
+        shared = min(shared, error)
         aligned += error if value > 0.0 else -error
         squares += value * value
         error_squares += error * error
@@ -60,13 +71,17 @@ def _total(
     own = r[INNER] * max(math.sqrt(terms) * size, drift)
     if r[HALF] > 0.0 and errors < math.inf:
         # Half roundings are too coarse to add up in the worst way: that would excuse any result.
-        # Terms' errors count as independent, plus a relative error that all share, plus the bias
-        # of one rounding: adding one number to many rounds all of a binade the same way.
-        ceiling = 1.5 * math.sqrt(error_squares) + abs(aligned) + 0.75 * r[HALF] * size
+        # Terms' errors count as independent, plus a relative and an absolute error that all share,
+        # plus one rounding's bias: adding one number to many rounds all of a binade the same way.
+        common = abs(aligned) + terms * shared + 0.75 * r[HALF] * size
+        ceiling = 1.5 * math.sqrt(error_squares) + common
         errors = min(errors, ceiling)
         # A reduction accumulates in float32. A scatter adds into its half-precision destination.
-        roundings = min(terms - 1.0, 4.0 * math.sqrt(terms) if len(order) > 0 else 2.0)
-        own += r[HALF] * roundings * min(size, abs(total) + math.sqrt(squares))
+        if len(order) > 0:
+            roundings, partial = 4.0 * math.sqrt(terms), peak
+        else:
+            roundings, partial = 2.0, abs(total)
+        own += r[HALF] * min(terms - 1.0, roundings) * min(size, partial + math.sqrt(squares))
     return in_range(total, errors + own, r)
 
 
@@ -138,12 +153,13 @@ def _extreme(
         if direction * value + error >= best - best_error:
             contenders += 1
             reach = max(reach, error)
+    is_contested = contenders > ties or straddles_zero(best, best_error)
     known = all_errors < math.inf
     y[i], ey[i] = direction * best, reach if known else UNKNOWN
     for k in range(i * n, (i + 1) * n):
         value, error = stored(x, ex, k)
         share[k] = (1.0 if shares_whole else 1.0 / ties) if direction * value == best else 0.0
-        in_doubt = contenders > ties and direction * value + error >= best - best_error
+        in_doubt = is_contested and direction * value + error >= best - best_error
         share_bounds[k] = (1.0 if in_doubt else 0.0) if known and best == best else UNKNOWN
 
 
