@@ -118,7 +118,7 @@ KINDS_FOR_LONG_ROWS = weighted(
 def draw_scale(c: Chooser, kind: str, dtype: DType) -> float:
     """The magnitude that the tensors of one case share."""
     if kind == "large mean":
-        return c.pick((1.0, -1.0)) * c.between(3, 9) * 2.0 ** (dtype.digits * c.between(1, 7) // 10)
+        return c.pick((1.0, -1.0)) * c.between(3, 9) * 2.0 ** (dtype.digits * c.between(2, 7) // 10)
     if kind == "near integers":
         return 10.0 ** c.pick((0.5, 1, 0.5, 2, 3, 4, 5, 6))
     if not dtype.inexact:

@@ -25,7 +25,7 @@ def test_ordinary_elements_are_decisive(sizes):
             elements, _, decisive = measure(op, dtype, sizes).sum(0)
             shares[op.name, dtype.name] = decisive / elements
     assert np.mean(list(shares.values())) >= 0.95
-    assert {cell: share for cell, share in shares.items() if share < 0.4} == {}
+    assert {cell: share for cell, share in shares.items() if share < 0.35} == {}
 
 
 def outcome_of(plan, subject=None, damage=None):

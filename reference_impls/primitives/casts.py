@@ -81,7 +81,7 @@ def holds(dtype: DType, other: DType) -> bool:
     )
 
 
-_CAST_RULES = (lambda g, y, x: cast(as_stored(g), x.dtype),)
+_CAST_RULES = (lambda g, y, x: cast(as_stored(g), x.dtype, may_stay_wide=True),)
 
 
 def cast(x: Tensor, dtype: DType, *, may_stay_wide: bool = False) -> Tensor:
