@@ -71,7 +71,10 @@ class Example:
         arrays = named_arrays(
             call.arguments | {"upstream": call.upstream if self.in_backward else ()}
         )
-        return [f"{name}: {_summary(array)}" for name, array in arrays.items()]
+        names = {id(array): name for name, array in arrays.items()}
+        twins = {name: names.get(id(value), name) for name, value in call.arguments.items()}
+        lines = [f"{name}: {_summary(array)}" for name, array in arrays.items()]
+        return lines + [f"{name} is {twin}" for name, twin in twins.items() if twin != name]
 
 
 def make_example(failure: Failure, earlier: list[Call], note: str, backend: Backend) -> Example:

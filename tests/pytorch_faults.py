@@ -57,8 +57,10 @@ def fault_of(op, a, fault):
         layout = a["targets"].layout
         if layout and len(layout.strides) == 1 and layout.strides != (1,):
             return "ctc_loss with stepped targets"
-    elif op.endswith("stack") and kind == "value" and len(a["tensors"]) == 1 and "out" in a:
-        return "joining one tensor into out" if a["out"].layout and 1 in a["out"].shape else None
+    elif op.endswith("stack") and kind == "value" and "out" in a:
+        is_lone = sum(bool(x.data) for x in a["tensors"]) == 1
+        if is_lone and a["out"].layout and 1 in a["out"].shape:
+            return "joining one tensor into out"
     return None
 
 

@@ -93,9 +93,10 @@ def cdist(
     require(p >= 0, NEGATIVE_P)
     a, b = insert_axis(x1, x1.ndim - 1), insert_axis(x2, x2.ndim - 2)
     difference = subtract(a, b)
-    many_rows = max(x1.shape[-2], x2.shape[-2]) > 25
-    by_product = many_rows if compute_mode.endswith("necessary") else compute_mode.startswith("use")
-    if p == 2 and by_product and current.get().reading.lenient:
+    # Asked for, the product's errors pass. Chosen by the default, they are a warning.
+    by_default = compute_mode.endswith("necessary") and max(x1.shape[-2], x2.shape[-2]) > 25
+    asked_for = compute_mode == "use_mm_for_euclid_dist"
+    if p == 2 and (asked_for or (by_default and current.get().reading.lenient)):
         norm = _norm_by_product(difference, a.detached(), b.detached())
     elif x1.shape[-1] == 0:
         norm = sum_over(difference, [difference.ndim - 1])
