@@ -36,7 +36,6 @@ class TorchLike(Adapter):
         except Exception as error:
             raise Unavailable(f"{module_name} cannot use device {device!r}: {error}") from error
         self._device, self.device = sample.device, str(sample.device)
-        self._tensor_class = getattr(torch, "Tensor", type(sample))
         self._bfloat16 = self._dtypes.get("bfloat16")
         self.dialect = _dialect(module_name, self.device)
         if self._on_cpu and hasattr(torch, "autograd"):
@@ -73,7 +72,8 @@ class TorchLike(Adapter):
         return flat.as_strided(shape, layout.strides, layout.offset)
 
     def device_of(self, value: Any) -> str | None:
-        if not isinstance(value, self._tensor_class):
+        # By shape and not by class, as a module may mix its own tensors with PyTorch's.
+        if not hasattr(value, "data_ptr"):
             return None
         return self.device if value.device == self._device else str(value.device)
 

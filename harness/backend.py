@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from .. import candidate_backends
 from ..protocol.calls import Call, Dialect, Outcome
@@ -40,20 +40,6 @@ class Description(NamedTuple):
     dialect: Dialect
 
 
-class Backend(Protocol):
-    def describe(self) -> Description: ...
-
-    def perform(self, batch: Batch, limit: float) -> list[Outcome]:
-        """An outcome for each call, up to and including the first crash or timeout."""
-        ...
-
-    def spell(self, calls: Sequence[Call]) -> list[str | None]: ...
-
-    def refresh(self) -> None:
-        """Forgets all earlier calls."""
-        ...
-
-
 class WorkerBackend:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -63,6 +49,8 @@ class WorkerBackend:
         )
         self._description: Description | None = None
         self._used = False
+        self.restarts_cheaply = False
+        """Whether a fresh worker is a fork, and need not import the framework again."""
         self._spawn()
 
     def describe(self) -> Description:
@@ -71,12 +59,14 @@ class WorkerBackend:
         return self._description
 
     def perform(self, batch: Batch, limit: float) -> list[Outcome]:
+        """An outcome for each call, up to and including the first crash or timeout."""
         return self._request("perform", batch, limit)
 
     def spell(self, calls: Sequence[Call]) -> list[str | None]:
         return self._request("spell", [calls], _START_LIMIT)
 
     def refresh(self) -> None:
+        """Forgets all earlier calls."""
         if self._used and self._pid:
             self._kill_worker()
 
@@ -133,6 +123,7 @@ class WorkerBackend:
                 self._description = Description(*detail)
             elif notice == "ready":
                 self._pid, self._used = detail, False
+                self.restarts_cheaply = detail != self._process.pid
             else:
                 raise RunError(f"{self._settings.backend} {self._death(detail)} while loading")
 

@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-MAX_CASES = 10_000_000
+MAX_CASES = 1_000_000
 
 
 def _print_version(wanted: bool) -> None:

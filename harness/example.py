@@ -16,7 +16,7 @@ from ..reference_impls.readings import STRICT
 from ..reference_impls.rules import Cause
 from ..reference_impls.tensor import EXACT, Tensor, bounds_of
 from ..reports.model import Element, Evidence
-from .backend import Backend
+from .backend import WorkerBackend
 from .bounds import Miss
 from .failures import Failure
 from .oracle import GRADIENTS
@@ -77,7 +77,9 @@ class Example:
         return lines + [f"{name} is {twin}" for name, twin in twins.items() if twin != name]
 
 
-def make_example(failure: Failure, earlier: list[Call], note: str, backend: Backend) -> Example:
+def make_example(
+    failure: Failure, earlier: list[Call], note: str, backend: WorkerBackend
+) -> Example:
     fault, check, oracle = failure.fault, failure.check, failure.plan.oracle
     subject = GRADIENTS if fault.in_backward else check.subject
     expected = oracle.expected(subject) if oracle and not check.refusal else []

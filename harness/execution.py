@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from ..protocol.calls import Call, Outcome
-from .backend import Backend
+from .backend import WorkerBackend
 from .planning import Plan
 
 PATIENCE = 2.0
@@ -16,18 +16,20 @@ TROUBLE_BUDGET = 6.0
 
 
 class Executor:
-    def __init__(self, backend: Backend, timeout: float) -> None:
+    def __init__(self, backend: WorkerBackend, timeout: float) -> None:
         self.backend = backend
         self.timeout = timeout
+        self.confirmed: set[tuple[str, ...]] = set()
+        """The ops and symptoms that have recurred alone in a fresh worker."""
         self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
 
     def turn_to(self, op: str) -> None:
-        """Each op starts in a fresh worker, so that none is blamed for what another corrupted."""
-        if op != self._op:
-            self._op = op
+        """A fresh worker for each op keeps one from being blamed for what another corrupted."""
+        if op != self._op and self.backend.restarts_cheaply:
             self.backend.refresh()
+        self._op = op
 
     def limit(self, op: str) -> float:
         return self.timeout if op in self._slow else min(PATIENCE, self.timeout)

@@ -43,10 +43,14 @@ def investigate(key: Key, group: Group, executor: Executor) -> Draft:
     kind = failure.fault.kind
     if failure.fault.at_binding and _is_taken_spelled_otherwise(failure, executor):
         kind = "signature"
-    if SEVERITIES[kind] == "error":
+    symptom = failure.plan.case.op.name, *key
+    is_familiar = symptom in executor.confirmed and not executor.backend.restarts_cheaply
+    if SEVERITIES[kind] == "error" and not is_familiar:
         failure, earlier = _confirm(failures, executor)
+        if earlier == []:
+            executor.confirmed.add(symptom)
     if earlier is None:
-        note = "not in a fresh worker, so by chance or after other dtypes: "
+        note = "not in a fresh worker, so by chance or after other cells: "
     elif earlier:
         kind, note = "state", "only after earlier calls: "
     elif kind in ("value", "gradient", "shape", "raised", "accepted"):

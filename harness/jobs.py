@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import signal
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
@@ -31,11 +31,11 @@ def default_jobs(cases: int) -> int:
 
 
 def run_batches(
-    batches: Sequence[Batch], settings: Settings, jobs: int
-) -> Generator[tuple[Description, Tally]]:
+    batches: Iterable[Batch], settings: Settings, jobs: int
+) -> Generator[tuple[Batch, Description, Tally]]:
     """Results in the order of `batches`, so that the job count changes nothing in a report."""
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_job)
-    running: deque[Future[tuple[Description, Tally]]] = deque()
+    running: deque[Future[tuple[Batch, Description, Tally]]] = deque()
     try:
         for batch in batches:
             running.append(pool.submit(_run_in_job, batch, settings))
@@ -58,7 +58,7 @@ def _start_job() -> None:
     gc.set_threshold(50_000, 20, 20)
 
 
-def _run_in_job(batch: Batch, settings: Settings) -> tuple[Description, Tally]:
+def _run_in_job(batch: Batch, settings: Settings) -> tuple[Batch, Description, Tally]:
     global _executor
     if _executor is None:
         _executor = Executor(WorkerBackend(settings), settings.timeout)
@@ -71,4 +71,4 @@ def _run_in_job(batch: Batch, settings: Settings) -> tuple[Description, Tally]:
             f"opparity failed on {batch.op} in {batch.dtype} with seed {batch.seed}: {error!r}. "
             "This is a fault in opparity, not in the backend."
         ) from error
-    return _executor.backend.describe(), tally
+    return batch, _executor.backend.describe(), tally

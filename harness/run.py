@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import platform
 import sys
 import time
@@ -15,7 +16,7 @@ from ..cases.catalogue import OPS
 from ..protocol.calls import Dialect
 from ..reports.model import Cell, Finding, Run
 from ..reports.store import RunFolder
-from .cell import Tally, batches_of
+from .cell import BATCH, Tally, batches_of
 from .findings import Draft
 from .jobs import default_jobs, run_batches
 from .scripts import script_for
@@ -47,16 +48,15 @@ def execute(
     """Fills `run`, storing each cell as it finishes. If this raises, the run is incomplete."""
     started = time.perf_counter()
     counts = {op: settings.cases or OPS[op].default_cases for op, _ in run.planned}
-    batches = [
-        batch
-        for op, dtype in run.planned
-        for batch in batches_of(op, dtype, settings.seed, counts[op])
-    ]
-    jobs = min(jobs or default_jobs(sum(len(batch.indices) for batch in batches)), len(batches))
+    batches = (
+        b for op, dtype in run.planned for b in batches_of(op, dtype, settings.seed, counts[op])
+    )
+    sizes = [counts[op] for op, _ in run.planned]
+    jobs = min(jobs or default_jobs(sum(sizes)), sum(math.ceil(size / BATCH) for size in sizes))
     tally = Tally(Cell("", ""))
     try:
         with closing(run_batches(batches, settings, jobs)) as results:
-            for batch, (description, part) in zip(batches, results, strict=True):
+            for batch, description, part in results:
                 if batch.indices.start == 0:
                     tally = Tally(Cell(batch.op, batch.dtype))
                 tally.absorb(part)

@@ -110,4 +110,5 @@ def trigamma(x: float, error: float, r: Rounding) -> Number:
     spread = 0.0
     if error > 0.0:
         spread = max(abs(_trigamma(x + error) - value), abs(_trigamma(x - error) - value))
-    return _approximated(value, spread, 4.0 * value, r)
+    # Reflecting squares a quotient that has been rounded three times.
+    return _approximated(value, spread, (4.0 if x > 0.0 else 8.0) * value, r)
