@@ -51,8 +51,9 @@ class Example:
     """The outputs or, for a fault in backward, the gradients."""
     failing: int
     """Which of those has bad elements, if any has."""
-    answers: list[Tensor]
+    answers: list[tuple[np.ndarray, np.ndarray]]
     """Its legal values, with the bounds that a fix must meet."""
+    signed_zeros: bool
     may_overflow: list[int]
     evidence: Evidence | None
 
@@ -85,9 +86,10 @@ def make_example(
     expected = oracle.expected(subject) if oracle and not check.refusal else []
     message, miss, answers, evidence = note + fault.message, fault.miss, [], None
     if miss and oracle:
-        answers = [_widest(miss.expected, miss.broken)]
-        legal = [oracle.expected(subject, STRICT, other) for other in oracle.alternatives()]
-        answers += [x[miss.position] for x in legal if x[miss.position] is not miss.expected]
+        own = miss.expected
+        answers = [(own.values, np.maximum(bounds_of(own), bounds_of(miss.broken)))]
+        legal = [oracle.expected(subject, STRICT, k)[miss.position] for k in oracle.alternatives()]
+        answers += [(other.values, bounds_of(other)) for other in legal if other is not own]
         evidence = _evidence(miss, _name_of_result(check.call, miss.position, fault.in_backward))
         worst = next(element for element in evidence.elements if element.index == evidence.worst)
         message += f": {worst.actual}, not {worst.expected}"
@@ -106,17 +108,10 @@ def make_example(
         bool(oracle and oracle.strict.is_sequence),
         [tensor.detached() for tensor in expected],
         miss.position if miss else 0,
-        [tensor.detached() for tensor in answers],
+        answers,
+        bool(miss and miss.expected.bounds is EXACT and not fault.in_backward),
         np.flatnonzero(miss.may_overflow).tolist() if miss else [],
         evidence,
-    )
-
-
-def _widest(strict: Tensor, lenient: Tensor) -> Tensor:
-    if strict.bounds is EXACT:
-        return strict
-    return Tensor(
-        strict.dtype, strict.shape, strict.values, np.maximum(strict.bounds, lenient.bounds)
     )
 
 

@@ -16,7 +16,6 @@ from ..protocol.arrays import Array, named_arrays
 from ..protocol.calls import Call, Dialect
 from ..protocol.dtypes import DTYPES
 from ..reference_impls.elements import widened
-from ..reference_impls.tensor import EXACT, bounds_of
 from .example import with_scalars
 from .findings import Draft
 from .settings import Settings
@@ -41,7 +40,7 @@ def script_for(
         _CallWriter(c, s or "", dialect)
         for c, s in zip(example.calls, example.spellings, strict=True)
     ]
-    answers = [(_listed(x.values), _listed(bounds_of(x))) for x in example.answers]
+    answers = [(_listed(values), _listed(bounds)) for values, bounds in example.answers]
     return _template("repro.py.jinja").render(
         title=title,
         example=example,
@@ -52,7 +51,6 @@ def script_for(
         style=call.form.style,
         unpacks="unpack(" in str([answers, *(writer.setup for writer in writers)]),
         answers=list(dict.fromkeys(answers)),
-        signed_zeros=not example.in_backward and any(x.bounds is EXACT for x in example.answers),
     )
 
 

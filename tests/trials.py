@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import runpy
 from collections import Counter
 from pathlib import Path
@@ -68,7 +69,10 @@ class Trials:
         """Runs the finding's script in a fork, which saves importing torch for each."""
         dialect = self.backend.describe().dialect
         script = self.plant_file.with_name("script.py")
-        script.write_text(script_for(draft, "id", dialect, SETTINGS, ""))
+        # In a run, a draft reaches the script writer from another process.
+        script.write_text(
+            script_for(pickle.loads(pickle.dumps(draft)), "id", dialect, SETTINGS, "")
+        )
         self.plant_file.write_text(plant_name)
         child = multiprocessing.get_context("fork").Process(target=self._run, args=(script,))
         child.start()
