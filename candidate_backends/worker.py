@@ -36,7 +36,7 @@ def main(backend: str, device: str, socket: int, requests: int, replies: int) ->
     notices = Connection(socket)
     try:
         adapter = load_adapter(backend, device)
-        notices.send(("loaded", (adapter.device, adapter.describe(), adapter.dialect)))
+        notices.send(("loaded", (adapter.describe(), adapter.dialect)))
     except Exception as error:
         reason = str(error) if isinstance(error, Unavailable) else _adapter_fault(error)
         notices.send(("failed", reason))

@@ -20,7 +20,7 @@ from ..protocol.calls import Call, Dialect, Outcome
 from .errors import RunError
 from .settings import Settings
 
-Batch = Sequence[Sequence[Call]]
+Request = Sequence[Sequence[Call]]
 """The calls of several cases. One case's calls share their tensors."""
 
 _START_LIMIT = 600.0
@@ -35,7 +35,6 @@ _WORKER_ENVIRONMENT = {
 
 
 class Description(NamedTuple):
-    device: str
     facts: dict[str, str]
     dialect: Dialect
 
@@ -58,7 +57,7 @@ class WorkerBackend:
         assert self._description
         return self._description
 
-    def perform(self, batch: Batch, limit: float) -> list[Outcome]:
+    def perform(self, batch: Request, limit: float) -> list[Outcome]:
         """An outcome for each call, up to and including the first crash or timeout."""
         return self._request("perform", batch, limit)
 
@@ -127,7 +126,7 @@ class WorkerBackend:
             else:
                 raise RunError(f"{self._settings.backend} {self._death(detail)} while loading")
 
-    def _request(self, task: str, batch: Batch, limit: float) -> list[Any]:
+    def _request(self, task: str, batch: Request, limit: float) -> list[Any]:
         self._await_ready()
         self._used |= task == "perform"
         request = pickle.dumps(batch, 5)

@@ -102,7 +102,8 @@ def _settle(tally: Tally, groups: Groups, executor: Executor) -> None:
         draft = investigate(key, group, executor)
         tally.add_draft(draft)
         checks[SEVERITIES[draft.kind]] |= group.checks
-        if draft.kind != "missing" == group.failures[0].fault.kind:
+        if group.failures[0].fault.kind == "missing" and draft.kind != "missing":
+            # These looked like gaps, and so were not yet counted as judged.
             tally.cell.checks += len(group.checks)
     tally.cell.failed = len(checks["error"])
     tally.cell.warned = len(checks["warning"] - checks["error"])

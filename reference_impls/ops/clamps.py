@@ -43,16 +43,18 @@ def _to_input(g: Tensor, _: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Ten
 
 
 def _to_low(g: Tensor, _: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-    return _where_limits_part(
+    return _free_where_limits_meet(
         g, x, low, high, where(less(x, low), where(less(low, high), g, 0.0), 0.0)
     )
 
 
 def _to_high(g: Tensor, _: Tensor, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-    return _where_limits_part(g, x, low, high, where(less(high, maximum(x, low)), g, 0.0))
+    return _free_where_limits_meet(g, x, low, high, where(less(high, maximum(x, low)), g, 0.0))
 
 
-def _where_limits_part(g: Tensor, x: Tensor, low: Tensor, high: Tensor, slope: Tensor) -> Tensor:
+def _free_where_limits_meet(
+    g: Tensor, x: Tensor, low: Tensor, high: Tensor, slope: Tensor
+) -> Tensor:
     """Where they meet, at or above x, any operand may be seen as the one that is the result."""
     return where(
         equal(maximum(x, low), high), where(equal(low, high), any_part_of(g), slope), slope
