@@ -90,6 +90,7 @@ def _finding(cell: Cell, draft: Draft) -> Finding:
     example = draft.example
     return Finding(
         id=identifier,
+        cause=f"{cell.op}-{draft.kind}-{digest}",
         form=example.calls[-1].form.style,
         kind=draft.kind,
         # Backends put colour codes and stray bytes into their messages.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 _ERRORS = "crash timeout raised accepted shape dtype device value gradient alias state"
 SEVERITIES = {
@@ -11,7 +12,8 @@ SEVERITIES = {
     **dict.fromkeys(("missing", "fallback"), "gap"),
 }
 STATUSES = {
-    "error": "at least one error",
+    "error": "at least one new error",
+    "known": "errors, all of them in the known-findings file",
     "warning": "warnings, and no error",
     "partial": "all that ran passed, but a form, an argument or gradients are missing",
     "gap": "the backend lacks it",
@@ -43,8 +45,26 @@ class Evidence:
 
 
 @dataclass
+class ErrorSize:
+    """How far off a cause's results are. A relative error is a share of the larger of the two."""
+
+    relative: float
+    """The worst among its failures ..."""
+    absolute: float | None
+    """... and likewise, if that measure is the steadier of the two."""
+    typical: float
+    """The median relative error."""
+    example: float | None
+    """The absolute error of the smallest case. None if that is not finite."""
+
+
+@dataclass
 class Finding:
+    """One cause in one dtype."""
+
     id: str
+    cause: str
+    """The id without the dtype, which the same cause has in every dtype."""
     form: str
     kind: str
     message: str
@@ -54,10 +74,33 @@ class Finding:
     call: str
     inputs: list[str]
     evidence: Evidence | None
+    cases: int = 0
+    symptom: str = ""
+    """What all its failures show, without their particulars. Empty in a version 1 run."""
+    trigger: list[str] = field(default_factory=list)
+    """What they all need. Each condition reads on after "only": "with NaN", "from length 32"."""
+    error: ErrorSize | None = None
+    elements: int = 0
+    """Of the largest tensor in the example."""
+    example: dict[str, Any] | None = None
+    """The smallest case by value, if it fails every time."""
+    example_dtypes: list[str] = field(default_factory=list)
+    """The dtypes in which that case was seen to fail."""
+    known: bool = False
+    reason: str = ""
+    """From its entry in the known-findings file."""
+    grown: str = ""
+    """If it has an entry and still fails the run: how it is worse than the entry says."""
 
     @property
     def severity(self) -> str:
         return SEVERITIES[self.kind]
+
+    @property
+    def only(self) -> str:
+        """Such as "only when non-contiguous and with NaN", or nothing."""
+        listed = " and ".join(filter(None, (", ".join(self.trigger[:-1]), *self.trigger[-1:])))
+        return f"only {listed}" if listed else ""
 
 
 @dataclass
@@ -77,15 +120,42 @@ class Cell:
     forms: dict[str, int] = field(default_factory=dict)
     triggers: dict[str, int] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    unexercised: list[str] = field(default_factory=list)
+    """What no judged check had: forms ("out form"), layouts, kinds of values, "gradients"."""
+    failed_cases: int = 0
+    sample: str = ""
+    """A digest of the cases, if any has an error. Equal digests mean the very same calls."""
+    gone: list[str] = field(default_factory=list)
+    """The known entries that list this dtype, and of which no sign was left here."""
 
     @property
     def status(self) -> str:
         severities = {finding.severity for finding in self.findings}
         if "error" in severities:
-            return "error"
+            is_new = any(f.severity == "error" and not f.known for f in self.findings)
+            return "error" if is_new else "known"
         if not self.decisive or self.decisive_gradients == 0:
             return "gap" if "gap" in severities and self.decisive is None else "unchecked"
         return "warning" if "warning" in severities else "partial" if severities else "pass"
+
+
+@dataclass
+class KnownEntry:
+    """What a report needs of an entry in the known-findings file."""
+
+    id: str
+    op: str
+    kind: str
+    dtypes: list[str]
+    reason: str
+
+
+@dataclass
+class KnownFile:
+    path: str
+    digest: str
+    entries: list[KnownEntry]
+    """Those of the ops in this run."""
 
 
 @dataclass
@@ -103,6 +173,10 @@ class Run:
     """The [op, dtype] of each cell that was asked for."""
     framework: dict[str, str] = field(default_factory=dict)
     seconds: float = 0.0
+    timeout: float = 20.0
+    python: str | None = None
+    """The backend's interpreter, if one was asked for."""
+    known: KnownFile | None = None
     cells: list[Cell] = field(default_factory=list)
 
     @property
@@ -117,11 +191,13 @@ class Run:
     def complete(self) -> bool:
         return len(self.cells) == len(self.planned)
 
+    def fails(self, finding: Finding) -> bool:
+        """With a known-findings file, a new gap fails too: it is something that got lost."""
+        gates = {"error", *self.fail_on, *(["gap"] if self.known else [])}
+        return finding.severity in gates and not finding.known
+
     @property
     def exit_code(self) -> int:
-        severities = {finding.severity for cell in self.cells for finding in cell.findings}
-        if not self.complete:
+        if not self.complete or all(cell.status in ("gap", "unchecked") for cell in self.cells):
             return 2
-        if "error" not in severities and all(c.status in ("gap", "unchecked") for c in self.cells):
-            return 2
-        return int(bool(severities & {"error", *self.fail_on}))
+        return int(any(self.fails(finding) for cell in self.cells for finding in cell.findings))

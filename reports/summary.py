@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .model import Finding, Run
+from .model import Finding, KnownEntry, Run
 
 
 class Cause(NamedTuple):
@@ -21,16 +21,35 @@ class Cause(NamedTuple):
 
 def causes(run: Run) -> list[Cause]:
     """Errors first, then warnings, then gaps."""
-    found: dict[tuple[str, str], Cause] = {}
+    found: dict[tuple[str, bool], Cause] = {}
     for cell in run.cells:
         for finding in cell.findings:
-            # An id ends in a digest of the kind, the symptom and the form.
-            key = cell.op, finding.id.rpartition("-")[2]
+            key = finding.cause, finding.known
             cause = found.setdefault(key, Cause(cell.op, [], []))
             cause.dtypes.append(cell.dtype)
             cause.findings.append(finding)
     order = ("error", "warning", "gap")
     return sorted(found.values(), key=lambda cause: order.index(cause.finding.severity))
+
+
+class Fixed(NamedTuple):
+    entry: KnownEntry
+    dtypes: list[str]
+    """Where it is gone."""
+
+    @property
+    def can_go(self) -> bool:
+        return set(self.dtypes) == set(self.entry.dtypes)
+
+
+def fixed(run: Run) -> list[Fixed]:
+    """The known entries that are gone in some or all of their dtypes."""
+    gone: dict[str, list[str]] = {}
+    for cell in run.cells:
+        for identifier in cell.gone:
+            gone.setdefault(identifier, []).append(cell.dtype)
+    entries = run.known.entries if run.known else []
+    return [Fixed(entry, gone[entry.id]) for entry in entries if entry.id in gone]
 
 
 def headline(run: Run) -> str:

@@ -11,7 +11,7 @@ MAY_IMPORT = {
     "candidate_backends": {"protocol", "numpy", "scipy"},
     "reference_impls": {"protocol", "numpy", "numba", "numba_cuda_mlir"},
     "cases": {"protocol", "reference_impls", "numpy"},
-    "reports": {"protocol", "jinja2"},
+    "reports": {"protocol", "jinja2", "msgspec"},
 }
 
 

@@ -1,0 +1,14 @@
+"""Exits 1 while this finding is there. No single call can show it, so this runs opparity again."""
+
+import csv
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FINDING = 'clamp-int8-missing-355503: backward: the backend has no gradients'
+
+with tempfile.TemporaryDirectory() as folder:
+    subprocess.run([*['opparity', 'run', 'numpy', '--ops', 'clamp', '--jobs', '1', '--device', 'cpu', '--seed', '0', '--cases', '20', '--dtypes', 'int8'], "--out", folder])
+    with Path(folder, "findings.csv").open(newline="", encoding="utf-8") as file:
+        sys.exit(any(row["id"] == 'clamp-int8-missing-355503' for row in csv.DictReader(file)))

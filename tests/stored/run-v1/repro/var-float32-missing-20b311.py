@@ -1,0 +1,14 @@
+"""Exits 1 while this finding is there. No single call can show it, so this runs opparity again."""
+
+import csv
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FINDING = 'var-float32-missing-20b311: np.var has no such form'
+
+with tempfile.TemporaryDirectory() as folder:
+    subprocess.run([*['opparity', 'run', 'numpy', '--ops', 'var', '--jobs', '1', '--device', 'cpu', '--seed', '0', '--cases', '20', '--dtypes', 'float32'], "--out", folder])
+    with Path(folder, "findings.csv").open(newline="", encoding="utf-8") as file:
+        sys.exit(any(row["id"] == 'var-float32-missing-20b311' for row in csv.DictReader(file)))
