@@ -9,8 +9,10 @@ from typing import Annotated
 
 import typer
 
+from . import report_commands
 from .errors import RunError
 from .settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
+from .stops import Stopped, ignore_stops, raise_on_stops
 
 app = typer.Typer(
     help="Check that tensor operators behave as PyTorch specifies.",
@@ -64,33 +66,54 @@ def run(
     timeout: Annotated[
         float, typer.Option(min=0.1, help="Seconds that one call may take.")
     ] = DEFAULT_TIMEOUT,
+    memory: Annotated[
+        float | None,
+        typer.Option(
+            min=0.1, metavar="GB", help="What a worker may grow by. [default: from what is free]"
+        ),
+    ] = None,
     fail_on: Annotated[
         str, typer.Option(help="What else exits 1, besides errors.", metavar="gap,warning")
     ] = "",
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("opparity-run"),
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Keep the finished cells in --out, and run the rest.")
+    ] = False,
 ) -> None:
     """Check a backend. Exits 0 with no error, 1 with one, and 2 if it could not check."""
     from ..reports.render import write_reports
     from ..reports.store import RunFolder
     from . import selection, terminal
+    from .resume import resumed
     from .run import execute, new_run
 
     selection.check_backend(backend)
     cells = selection.select_cells(_joined(ops), _joined(dtypes))
     gates = selection.select_gates(fail_on)
-    settings = Settings(backend, device, cases, seed, timeout, python or sys.executable)
+    settings = Settings(backend, device, cases, seed, timeout, python or sys.executable, memory)
     folder = RunFolder(out)
     result = new_run(settings, cells, gates)
-    try:
-        with terminal.progress(result) as on_cell:
-            execute(result, settings, folder, jobs, on_cell)
-    except KeyboardInterrupt:
-        raise RunError("interrupted") from None
-    finally:
-        if result.cells:
-            folder.save(result)
-            terminal.print_summary(result, write_reports(result, folder))
+    with folder.locked():
+        if resume:
+            result = resumed(result, settings, folder)
+        try:
+            try:
+                with terminal.progress(result) as on_cell:
+                    execute(result, settings, folder, jobs, on_cell)
+            finally:
+                ignore_stops()
+                if result.cells:
+                    folder.save(result)
+                    terminal.print_summary(result, write_reports(result, folder))
+        except BaseException as error:
+            if result.cells:
+                error.add_note(f"What finished is kept in {out}; add --resume to go on from there.")
+            raise
     raise typer.Exit(result.exit_code)
+
+
+app.command()(report_commands.report)
+app.command()(report_commands.diff)
 
 
 @app.command("ops")
@@ -126,9 +149,10 @@ def main() -> None:
     from ..reports.errors import StoreError
 
     try:
+        raise_on_stops()
         app()
-    except (RunError, StoreError, OSError) as error:
-        print(f"opparity: {error}", file=sys.stderr)
+    except (RunError, StoreError, OSError, Stopped) as error:
+        print(f"opparity: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         sys.exit(2)
     except Exception as error:
         print(f"opparity: internal error, which is not the backend's: {error!r}", file=sys.stderr)

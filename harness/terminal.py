@@ -1,22 +1,34 @@
-"""What a run prints."""
+"""What the commands print about runs."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ..reports.model import STATUSES, Cell, Run
-from ..reports.summary import causes, headline
+from ..reports import summary
+from ..reports.diff import Change, Diff
+from ..reports.model import Cell, Run
+from ..reports.scoreboard import Scoreboard
+from ..reports.summary import Cause, Fixed
+from ..reports.text import one_line
 
-_STYLES = {"error": "bold red", "warning": "yellow", "gap": "cyan"}
-_LISTED = {"error": 20, "warning": 6, "gap": 4}
+T = TypeVar("T")
 
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Falls silent and goes on, so that `| head` changes no exit code and loses no report."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
+
+
+console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @contextmanager
@@ -26,40 +38,112 @@ def progress(run: Run) -> Iterator[Callable[[Cell], None]]:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         # With no refresh thread, as the jobs are forked while the bar is up.
         with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
-            task = bar.add_task(f"loading {run.backend}", total=len(run.planned))
-            yield lambda cell: bar.update(task, advance=1, description=cell.op, refresh=True)
+            loading = f"loading {run.backend}"
+            task = bar.add_task(loading, total=len(run.planned), completed=len(run.cells))
+            yield lambda cell: bar.update(
+                task, completed=len(run.cells), description=cell.op, refresh=True
+            )
         return
 
     def line_per_op(cell: Cell) -> None:
         done = len(run.cells)
         if done == len(run.planned) or run.planned[done][0] != cell.op:
-            statuses = Counter(other.status for other in run.cells if other.op == cell.op)
-            console.print(f"[{done}/{len(run.planned)}] {cell.op}: {_counted(statuses)}")
+            statuses = summary.statuses_in_words(c for c in run.cells if c.op == cell.op)
+            console.print(f"[{done}/{len(run.planned)}] {cell.op}: {statuses}")
 
     yield line_per_op
 
 
-def print_summary(run: Run, report: Path) -> None:
-    for severity, limit in _LISTED.items():
-        found = [cause for cause in causes(run) if cause.finding.severity == severity]
-        if found:
-            console.print(f"\n{severity.capitalize()}s", style=_STYLES[severity])
-        for cause in found[:limit]:
-            finding = cause.finding
-            console.print(
-                f"  {cause.op} [{finding.kind}] in {', '.join(cause.dtypes)}", style="bold"
-            )
-            console.print(f"    {finding.call}\n    {finding.message[:200]}")
-        if len(found) > limit:
-            console.print(f"  and {len(found) - limit} more in the report")
-    statuses = Counter(cell.status for cell in run.cells)
-    console.print(
-        f"\n{run.cases:,} cases and {run.checks:,} checks in {run.seconds:.1f} s. "
-        f"Cells: {_counted(statuses)}."
-    )
-    console.print(headline(run), style="bold green" if run.exit_code == 0 else "bold red")
-    console.print(f"Report: {report}")
+def print_summary(run: Run, report: Path, folder: Path | None = None) -> None:
+    """`folder` is the run's, if the report lies elsewhere."""
+    groups, gone, folder = summary.triage(run), summary.fixed(run), folder or report.parent
+
+    def with_script(cause: Cause) -> list[str]:
+        return [*_in_full(cause), f"script: {folder / cause.finding.repro}"]
+
+    _section("Fails the run", "bold red", groups.failing, with_script, 20)
+    _section("Does not fail the run", "yellow", groups.tolerated, _in_brief, 8)
+    _section("Known", "cyan", groups.known, lambda cause: [_title(cause)], 5)
+    _section("Fixed known entries", "green", gone, _fixed_entry, 20)
+    if gone and run.known:
+        command = shlex.join(["opparity", "accept", str(folder), "--known", run.known.path])
+        # It would also excuse whatever fails now, which must not come as a surprise.
+        catch = ", and also accepts what fails the run" if groups.failing else ""
+        _say(f"`{command}` removes them{catch}.", indent=2)
+    statuses = summary.statuses_in_words(summary.planned_cells(run).values())
+    console.print(f"\n{summary.effort(run).capitalize()}. Cells: {statuses}.")
+    console.print(summary.headline(run), style="bold red" if run.exit_code else "bold green")
+    if not run.complete:
+        console.print(summary.RESUME_ADVICE)
+    _say(f"Report: {report}")
 
 
-def _counted(statuses: Counter[str]) -> str:
-    return ", ".join(f"{statuses[status]} {status}" for status in STATUSES if statuses[status])
+def print_diff(diff: Diff) -> None:
+    console.print(diff.headline, style="bold red" if diff.is_worse else "bold green")
+    for caveat in diff.caveats:
+        _say(caveat)
+    _section("New", "bold red", diff.new, _in_full)
+    _section("No longer checked", "bold red", diff.no_longer_checked, _change)
+    _section("Fixed", "green", diff.fixed, _in_brief)
+    _section("Newly passing", "green", diff.newly_passing, _change)
+
+
+def print_scoreboard(board: Scoreboard, page: Path) -> None:
+    rows = [[one_line(label), *counts] for label, *counts in board.table]
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, *counts in rows:
+        print_text("  ".join([label.ljust(first), *map(str.rjust, counts, others)]))
+    console.print(f"\n{board.rule}")
+    _say(f"Scoreboard: {page}")
+
+
+def print_text(text: str, style: str | None = None) -> None:
+    """Whatever the encoding of the output."""
+    console.print(text.encode(console.encoding, "replace").decode(console.encoding), style=style)
+
+
+def _section(
+    title: str,
+    style: str,
+    items: Sequence[T],
+    lines: Callable[[T], list[str]],
+    limit: int | None = None,
+) -> None:
+    if items:
+        console.print(f"\n{title} ({len(items):,})", style=style)
+    for item in items[:limit]:
+        first, *rest = lines(item)
+        _say(first, indent=2, style="bold" if rest else None)
+        for line in rest:
+            _say(line, indent=4)
+    if limit and len(items) > limit:
+        console.print(f"  and {len(items) - limit:,} more in the report")
+
+
+def _title(cause: Cause) -> str:
+    finding = cause.finding
+    where = ", ".join(filter(None, (*cause.dtypes, finding.only)))
+    return f"{cause.op} [{finding.severity}: {finding.kind}] in {where}"
+
+
+def _in_brief(cause: Cause) -> list[str]:
+    return [_title(cause), one_line(cause.finding.message, 200)]
+
+
+def _in_full(cause: Cause) -> list[str]:
+    finding = cause.finding
+    grown = [f"worse than its known entry: {finding.grown}"] if finding.grown else []
+    known = " (known)" if finding.known else ""
+    return [*_in_brief(cause), *grown, f"call: {finding.call}", f"id: {finding.id}{known}"]
+
+
+def _fixed_entry(gone: Fixed) -> list[str]:
+    return [f"{gone.entry.id} {gone.news}"]
+
+
+def _change(change: Change) -> list[str]:
+    return [f"{change.op} in {', '.join(change.dtypes)}: {change.how}"]
+
+
+def _say(text: str, indent: int = 0, style: str | None = None) -> None:
+    print_text(" " * indent + one_line(text), style)

@@ -1,10 +1,19 @@
-"""A run in a few words."""
+"""What all reports say of a run: its causes, its cells and its verdict."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from .model import Finding, KnownEntry, Run
+from ..protocol.dtypes import DTYPES
+from .model import STATUSES, Cell, Finding, KnownEntry, Run
+from .text import counted, one_line
+
+NOT_RUN = "not run"
+MEANINGS = {**STATUSES, NOT_RUN: "the run holds no result for it"}
+RESUME_ADVICE = "Repeat the command with --resume to finish the run."
+_BY_WEIGHT = ("error", "warning", "gap")
 
 
 class Cause(NamedTuple):
@@ -16,20 +25,45 @@ class Cause(NamedTuple):
 
     @property
     def finding(self) -> Finding:
-        return self.findings[self.dtypes.index("float32") if "float32" in self.dtypes else 0]
+        """The one that stands for all."""
+        pairs = zip(self.findings, self.dtypes, strict=True)
+        return max(pairs, key=lambda pair: (bool(pair[0].grown), pair[1] == "float32"))[0]
+
+
+def by_cause(findings: Iterable[tuple[Cell, Finding]]) -> list[Cause]:
+    """Errors first, then warnings, then gaps."""
+    found: dict[tuple[str, bool], Cause] = {}
+    for cell, finding in findings:
+        cause = found.setdefault((finding.cause, finding.known), Cause(cell.op, [], []))
+        cause.dtypes.append(cell.dtype)
+        cause.findings.append(finding)
+    return sorted(found.values(), key=lambda cause: _BY_WEIGHT.index(cause.finding.severity))
 
 
 def causes(run: Run) -> list[Cause]:
-    """Errors first, then warnings, then gaps."""
-    found: dict[tuple[str, bool], Cause] = {}
-    for cell in run.cells:
-        for finding in cell.findings:
-            key = finding.cause, finding.known
-            cause = found.setdefault(key, Cause(cell.op, [], []))
-            cause.dtypes.append(cell.dtype)
-            cause.findings.append(finding)
-    order = ("error", "warning", "gap")
-    return sorted(found.values(), key=lambda cause: order.index(cause.finding.severity))
+    return by_cause((cell, finding) for cell in run.cells for finding in cell.findings)
+
+
+class Triage(NamedTuple):
+    failing: list[Cause]
+    tolerated: list[Cause]
+    """New, but of a severity that does not fail this run."""
+    known: list[Cause]
+
+
+def triage(run: Run) -> Triage:
+    groups = Triage([], [], [])
+    for cause in causes(run):
+        if cause.finding.known:
+            groups.known.append(cause)
+        else:
+            (groups.failing if run.fails(cause.finding) else groups.tolerated).append(cause)
+    return groups
+
+
+def described(finding: Finding) -> str:
+    """The message, then the trigger and how the finding has grown."""
+    return "; ".join(filter(None, (one_line(finding.message), finding.only, finding.grown)))
 
 
 class Fixed(NamedTuple):
@@ -40,6 +74,11 @@ class Fixed(NamedTuple):
     @property
     def can_go(self) -> bool:
         return set(self.dtypes) == set(self.entry.dtypes)
+
+    @property
+    def news(self) -> str:
+        """Reads on after the entry's id."""
+        return "can be removed" if self.can_go else f"is gone in {', '.join(self.dtypes)}"
 
 
 def fixed(run: Run) -> list[Fixed]:
@@ -52,17 +91,51 @@ def fixed(run: Run) -> list[Fixed]:
     return [Fixed(entry, gone[entry.id]) for entry in entries if entry.id in gone]
 
 
+def planned_cells(run: Run) -> dict[tuple[str, str], Cell | None]:
+    """By op and dtype; None for a cell that was not run."""
+    not_run = {(op, dtype): None for op, dtype in run.planned}
+    return {**not_run, **{(cell.op, cell.dtype): cell for cell in run.cells}}
+
+
+def status_of(cell: Cell | None) -> str:
+    return cell.status if cell else NOT_RUN
+
+
+def is_checked(cell: Cell | None) -> bool:
+    return status_of(cell) not in ("gap", "unchecked", NOT_RUN)
+
+
+def count_statuses(cells: Iterable[Cell | None]) -> dict[str, int]:
+    """Of those that occur, worst first."""
+    counts = Counter(map(status_of, cells))
+    return {status: counts[status] for status in MEANINGS if counts[status]}
+
+
+def statuses_in_words(cells: Iterable[Cell | None]) -> str:
+    return ", ".join(f"{count:,} {status}" for status, count in count_statuses(cells).items())
+
+
+def in_dtype_order(dtypes: Iterable[str]) -> list[str]:
+    present = dict.fromkeys(dtypes)
+    return [dtype for dtype in {**DTYPES, **present} if dtype in present]
+
+
+def effort(run: Run) -> str:
+    return f"{counted(run.cases, 'case')} and {counted(run.checks, 'check')} in {run.seconds:.1f} s"
+
+
 def headline(run: Run) -> str:
-    severities = [cause.finding.severity for cause in causes(run)]
-    counts = ", ".join(
-        f"{count or 'no'} {severity}{'' if count == 1 else 's'}"
-        for severity in ("error", "warning", "gap")
-        for count in [severities.count(severity)]
-    )
+    groups = triage(run)
+    severities = Counter(cause.finding.severity for cause in groups.failing + groups.tolerated)
+    new = "new " if run.known else ""
+    counts = ", ".join(counted(severities[severity], new + severity) for severity in _BY_WEIGHT)
+    if run.known:
+        counts += f"; {counted(len(groups.known), 'known finding')}"
     if not run.complete:
         return f"INCOMPLETE: {len(run.cells)} of {len(run.planned)} cells were run; {counts}."
     if run.exit_code == 2:
         return f"NOTHING CHECKED: no cell had a decisive check; {counts}."
-    unchecked = sum(cell.status in ("gap", "unchecked") for cell in run.cells)
-    rest = f" {unchecked} of {len(run.cells)} cells were not checked." if unchecked else ""
+    unchecked = sum(not is_checked(cell) for cell in run.cells)
+    verb = "was" if unchecked == 1 else "were"
+    rest = f" {unchecked} of {len(run.cells)} cells {verb} not checked." if unchecked else ""
     return f"{'FAILED' if run.exit_code else 'PASSED'}: {counts}.{rest}"
