@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from types import CodeType
@@ -13,6 +14,8 @@ from ..protocol.dtypes import DTYPES
 from .adapter import Adapter, Inexpressible
 
 MAX_MESSAGE = 2000
+MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
+"""No case has results of more elements than the first, plus the second for each of its inputs'."""
 
 
 class _Fault(Exception):
@@ -70,7 +73,8 @@ class Performer:
 
         is_sequence = isinstance(result, (tuple, list))
         results = list(result) if is_sequence else [result]
-        outputs = tuple([self._read(y, "the result") for y in results])
+        is_absurd = self._is_absurd(results)
+        outputs = tuple([self._read(y, "the result", is_absurd) for y in results])
         written = used.pop(id(destination), None)
         views = tuple([self._is_view(y, x, used) for y, x in zip(results, outputs, strict=True)])
         gradients = raised = None
@@ -81,10 +85,13 @@ class Performer:
             except Exception as error:
                 raised = self._describe(error)
             else:
-                gradients = tuple([g if g is None else self._read(g, "a gradient") for g in found])
+                gradients = tuple(
+                    g if g is None else self._read(g, "a gradient", self._is_absurd([g]))
+                    for g in found
+                )
         for placed in used.values():
             self._check_unchanged(placed, tracked.get(id(placed.array), placed.tensor), call)
-        if written and outputs:
+        if written and outputs and not is_absurd:
             self._check_written(written, results[0], outputs[0])
         return Outcome(outputs, is_sequence, views, gradients, raised)
 
@@ -106,7 +113,13 @@ class Performer:
         tensor = adapter.view(base, array.shape, layout) if layout else base
         return _Placed(array, tensor, base, range(start, start + storage.nbytes))
 
-    def _read(self, value: Any, what: str) -> Array:
+    def _is_absurd(self, results: Sequence[Any]) -> bool:
+        """Whether their shapes are surely wrong, so that their elements need not travel."""
+        excess = sum([math.prod(getattr(y, "shape", ())) for y in results]) - MAX_ELEMENTS
+        inputs = (math.prod(placed.array.shape) for placed in self._placed.values())
+        return excess > 0 and excess > MAX_EXPANSION * sum(inputs)
+
+    def _read(self, value: Any, what: str, shape_only: bool = False) -> Array:
         adapter = self._adapter
         device = adapter.device_of(value)
         if device is None:
@@ -116,6 +129,8 @@ class Performer:
         dtype = adapter.dtype_of(value)
         if dtype not in DTYPES:
             raise _Fault("dtype", f"{what} has the unexpected dtype {dtype}")
+        if shape_only:
+            return Array(dtype, tuple(value.shape), b"")
         elements = adapter.to_numpy(value)
         return Array(dtype, elements.shape, elements.tobytes())
 
@@ -133,7 +148,8 @@ class Performer:
 
     def _check_written(self, destination: _Placed, result: Any, output: Array) -> None:
         adapter, array = self._adapter, destination.array
-        if self._read(destination.tensor, "the destination") != output:
+        tensor = destination.tensor
+        if self._read(tensor, "the destination", self._is_absurd([tensor])) != output:
             raise _Fault("alias", "the destination does not hold the result")
         if output.data and adapter.address(result) != adapter.address(destination.tensor):
             raise _Fault("alias", "the result is a copy of the destination")

@@ -2,17 +2,23 @@
 
 Batches arrive in one file and outcomes are appended to another, a call at a time, so the harness
 knows the exact call when this process dies or hangs. The socket carries only short notices.
+
+There are up to three generations. The keeper runs none of the backend's code, and ends all that
+descends from it when the harness goes. The host loads the backend, and forks workers or is one.
 """
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import pickle
 import resource
+import signal
 import sys
 import types
 import warnings
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -23,9 +29,24 @@ if TYPE_CHECKING:
 
 _SAME = pickle.dumps(...)
 """Stands for a repeat of the last reply, which most forms of a case give."""
+_NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 def main(backend: str, device: str, socket: int, requests: int, replies: int) -> NoReturn:
+    from ..protocol.processes import adopt_orphans, keep
+
+    notices = Connection(socket)
+    adopt_orphans()
+    host = os.fork()
+    if host == 0:
+        _host(backend, device, notices, requests, replies)
+    code = keep(host, socket)
+    with suppress(ConnectionError):
+        notices.send(("ended", code))
+    os._exit(0)
+
+
+def _host(backend: str, device: str, notices: Connection, requests: int, replies: int) -> NoReturn:
     from ..protocol.processes import die_with_parent
     from .adapter import Unavailable
     from .registry import load_adapter
@@ -33,12 +54,14 @@ def main(backend: str, device: str, socket: int, requests: int, replies: int) ->
     die_with_parent()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     warnings.simplefilter("ignore")
-    notices = Connection(socket)
+    with suppress(OSError):  # Should the machine run out of memory, Linux kills this first.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    notices.send(("loading", os.getpid()))
     try:
         adapter = load_adapter(backend, device)
         notices.send(("loaded", (adapter.describe(), adapter.dialect)))
     except Exception as error:
-        reason = str(error) if isinstance(error, Unavailable) else _adapter_fault(error)
+        reason = str(error)[:2000] if isinstance(error, Unavailable) else _adapter_fault(error)
         notices.send(("failed", reason))
         os._exit(1)
     # Keeps the collector from walking, and so copying, the framework's objects in every fork.
@@ -50,12 +73,19 @@ def main(backend: str, device: str, socket: int, requests: int, replies: int) ->
         child = os.fork()
         if child == 0:
             die_with_parent()
-            break
-        notices.send(("died", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
-    _serve(adapter, notices, requests, replies)
+            os.setpgid(0, 0)
+            _serve(adapter, notices, requests, replies, is_fork=True)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with suppress(OSError):  # The processes that its calls started go with it.
+            os.killpg(child, signal.SIGKILL)
+        notices.send(("died", code))
+    _serve(adapter, notices, requests, replies, is_fork=False)
 
 
-def _serve(adapter: Adapter, notices: Connection, requests: int, replies: int) -> NoReturn:
+def _serve(
+    adapter: Adapter, notices: Connection, requests: int, replies: int, is_fork: bool
+) -> NoReturn:
+    from ..protocol.processes import write_all
     from .adapter import Inexpressible
     from .performer import Performer
 
@@ -65,7 +95,14 @@ def _serve(adapter: Adapter, notices: Connection, requests: int, replies: int) -
         except Inexpressible:
             return None
 
-    notices.send(("ready", os.getpid()))
+    def send(data: bytes) -> None:
+        try:
+            write_all(replies, data)
+        except OSError as error:
+            notices.send(("unwritable", error.strerror))
+            os._exit(1)
+
+    notices.send(("ready", (os.getpid(), is_fork)))
     while True:
         addressee, task, size = notices.recv()
         if addressee != os.getpid():
@@ -76,7 +113,11 @@ def _serve(adapter: Adapter, notices: Connection, requests: int, replies: int) -
                 previous = ...
                 for call in calls:
                     reply = perform(call)
-                    os.write(replies, _SAME if reply == previous else pickle.dumps(reply, 5))
+                    raised = getattr(reply, "raised", None)
+                    if raised and any(words in raised.message for words in _NO_ROOM):
+                        notices.send(("failed", f"the backend's disk is full: {raised.message!a}"))
+                        os._exit(1)
+                    send(_SAME if reply == previous else pickle.dumps(reply, 5))
                     previous = reply
             notices.send(("done", None))
         except Exception as error:

@@ -1,27 +1,35 @@
-"""The harness's side of a backend: a worker process that may die or hang at any call."""
+"""The harness's side of a backend: a worker process that may die, hang or swell at any call."""
 
 from __future__ import annotations
 
 import io
 import os
 import pickle
+import select
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import candidate_backends
 from ..protocol.calls import Call, Dialect, Outcome
+from ..protocol.processes import write_all
 from .errors import RunError
+from .memory import MemoryWatch, default_memory
+from .output import Output
 from .settings import Settings
 
 Request = Sequence[Sequence[Call]]
 """The calls of several cases. One case's calls share their tensors."""
+Ending = tuple[str, str]
+"""The kind and description of what ended a worker."""
+
+OUT_OF_MEMORY = "crash", "was stopped for taking too much memory"
 
 _START_LIMIT = 600.0
 _WORKER_ENVIRONMENT = {
@@ -42,15 +50,21 @@ class Description(NamedTuple):
 class WorkerBackend:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._requests, self._replies, self._log = (
-            tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  (they outlive each worker)
-            for _ in range(3)
-        )
         self._description: Description | None = None
         self._used = False
         self.restarts_cheaply = False
         """Whether a fresh worker is a fork, and need not import the framework again."""
-        self._spawn()
+        with ExitStack() as held:  # These outlive each worker.
+            try:
+                self._requests = held.enter_context(tempfile.TemporaryFile(buffering=0))
+                self._replies = held.enter_context(tempfile.TemporaryFile(buffering=0))
+            except OSError as error:
+                raise _unwritable(error.strerror) from error
+            self._output = held.enter_context(closing(Output()))
+            gigabytes = settings.memory or default_memory(jobs=1)
+            self._memory = held.enter_context(closing(MemoryWatch(gigabytes)))
+            self._spawn()
+            self._held = held.pop_all()
 
     def describe(self) -> Description:
         self._await_ready()
@@ -59,10 +73,28 @@ class WorkerBackend:
 
     def perform(self, batch: Request, limit: float) -> list[Outcome]:
         """An outcome for each call, up to and including the first crash or timeout."""
-        return self._request("perform", batch, limit)
+        self._await_ready()
+        is_fresh = not self._used and not self._memory.has_killed
+        outcomes, ending = self._request("perform", batch, limit)
+        is_alone = is_fresh and sum(map(len, batch)) == 1
+        while ending and (waiting := _after(batch, len(outcomes))):
+            if ending != OUT_OF_MEMORY or is_alone:
+                return [*outcomes, Outcome(fault=ending)]
+            # Earlier calls may have leaked it. Only a call that takes it all alone is to blame.
+            replies, ending = self._request("perform", [waiting[0][:1]], limit)
+            is_alone = not replies
+            if replies:
+                rest, ending = self._request("perform", _after(waiting, 1), limit)
+                outcomes += replies + rest
+        return outcomes
 
     def spell(self, calls: Sequence[Call]) -> list[str | None]:
-        return self._request("spell", [calls], _START_LIMIT)
+        spellings, ending = self._request("spell", [calls], _START_LIMIT)
+        if ending:  # It ran none of the backend's code, so the worker was past saving already.
+            spellings, ending = self._request("spell", [calls], _START_LIMIT)
+        if ending:
+            raise RunError(f"the worker {ending[1]} while it only spelled calls")
+        return spellings
 
     def refresh(self) -> None:
         """Forgets all earlier calls."""
@@ -70,29 +102,25 @@ class WorkerBackend:
             self._kill_worker()
 
     def close(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-        self._notices.close()
+        self._end_keeper()
+        self._held.close()
 
     def _spawn(self) -> None:
         settings = self._settings
         self._notices, far_end = Pipe()
         self._pid: int | None = None
+        self._events = select.poll()
+        for source in (self._notices, self._output.reader):
+            self._events.register(source, select.POLLIN)
         descriptors = [far_end.fileno(), self._requests.fileno(), self._replies.fileno()]
         script = Path(candidate_backends.__file__).with_name("worker.py")
+        numbers = map(str, descriptors)
         try:
-            self._process = subprocess.Popen(
-                [
-                    settings.python,
-                    script,
-                    settings.backend,
-                    settings.device,
-                    *map(str, descriptors),
-                ],
+            self._keeper = subprocess.Popen(
+                [settings.python, script, settings.backend, settings.device, *numbers],
                 stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
+                stdout=self._output.writer,
+                stderr=self._output.writer,
                 pass_fds=descriptors,
                 env=_WORKER_ENVIRONMENT | os.environ,
                 # Ctrl-C must not reach the worker, where it would look like a crash.
@@ -102,50 +130,74 @@ class WorkerBackend:
             raise RunError(f"cannot start {settings.python}: {error.strerror}") from error
         finally:
             far_end.close()
+        self._follow_start()  # From here on its memory is watched, and it loads meanwhile.
+
+    def _end_keeper(self) -> None:
+        self._notices.close()
+        self._keeper.terminate()
+        self._keeper.wait()
+
+    def _has_notice(self, within: float) -> bool:
+        deadline = time.monotonic() + within
+        while True:
+            ready = dict(self._events.poll(max(0.0, deadline - time.monotonic()) * 1000))
+            if ready.pop(self._output.reader, None):
+                self._output.drain()
+            if ready or time.monotonic() >= deadline:
+                return bool(ready)
 
     def _receive(self) -> tuple[str, Any]:
         try:
             notice, detail = self._notices.recv()
         except (EOFError, ConnectionError):
-            self.close()
-            return "ended", self._process.returncode
-        if notice == "failed":
+            notice, detail = "ended", self._keeper.wait()
+        if notice == "ended":
+            self._end_keeper()
+        elif notice == "failed":
             raise RunError(detail)
+        elif notice == "unwritable":
+            raise _unwritable(detail)
         return notice, detail
 
     def _await_ready(self) -> None:
         while self._pid is None:
-            if not self._notices.poll(_START_LIMIT):
-                raise RunError(f"{self._settings.backend} did not load in {_START_LIMIT:.0f} s")
-            notice, detail = self._receive()
-            if notice == "loaded":
-                self._description = Description(*detail)
-            elif notice == "ready":
-                self._pid, self._used = detail, False
-                self.restarts_cheaply = detail != self._process.pid
-            else:
-                raise RunError(f"{self._settings.backend} {self._death(detail)} while loading")
+            self._follow_start()
 
-    def _request(self, task: str, batch: Request, limit: float) -> list[Any]:
+    def _follow_start(self) -> None:
+        if not self._has_notice(_START_LIMIT):
+            raise RunError(f"{self._settings.backend} did not load in {_START_LIMIT:.0f} s")
+        notice, detail = self._receive()
+        if notice == "loading":
+            self._memory.follow(detail, is_loading=True)
+        elif notice == "loaded":
+            self._description = Description(*detail)
+        elif notice == "ready":
+            self._pid, self.restarts_cheaply = detail
+            self._used = False
+            self._memory.follow(detail[0], is_loading=False)
+        else:
+            raise RunError(f"{self._settings.backend} {self._death(detail)[1]} while loading")
+
+    def _request(self, task: str, batch: Request, limit: float) -> tuple[list[Any], Ending | None]:
         self._await_ready()
         self._used |= task == "perform"
         request = pickle.dumps(batch, 5)
         # The worker shares these positions. Overwriting reuses pages, which truncating would free.
-        for file in (self._requests, self._replies, self._log):
-            file.seek(0)
-        self._log.truncate()
-        self._requests.write(request)
+        self._requests.seek(0)
+        self._replies.seek(0)
+        self._output.forget()
+        try:
+            write_all(self._requests.fileno(), request)
+        except OSError as error:
+            raise _unwritable(error.strerror) from error
         with suppress(ConnectionError):  # A dead worker shows in the notice that follows.
             self._notices.send((self._pid, task, len(request)))
-        fault = self._await_end(limit)
-        replies = self._read_replies()
-        if fault and len(replies) < sum(map(len, batch)):
-            replies.append(Outcome(fault=fault))
-        return replies
+        ending = self._await_end(limit)
+        return self._read_replies(), ending
 
-    def _await_end(self, limit: float) -> tuple[str, str] | None:
+    def _await_end(self, limit: float) -> Ending | None:
         size, since = 0, time.monotonic()
-        while not self._notices.poll(min(limit / 4, 0.25)):
+        while not self._has_notice(min(limit / 4, 0.25)):
             if (grown := self._replies.tell()) != size:
                 size, since = grown, time.monotonic()
             elif time.monotonic() - since > limit:
@@ -154,9 +206,9 @@ class WorkerBackend:
         notice, code = self._receive()
         if notice == "done":
             return None
-        fault = "crash", self._death(code)
+        ending = self._death(code)
         self._replace_worker(notice)
-        return fault
+        return ending
 
     def _kill_worker(self) -> None:
         assert self._pid
@@ -164,6 +216,7 @@ class WorkerBackend:
             os.kill(self._pid, signal.SIGKILL)
         while (notice := self._receive()[0]) == "done":
             pass
+        self._output.drain()
         self._replace_worker(notice)
 
     def _replace_worker(self, notice: str) -> None:
@@ -182,8 +235,26 @@ class WorkerBackend:
                 replies.append(replies[-1] if reply is ... else reply)
         return replies
 
-    def _death(self, code: int) -> str:
-        self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - 300))
-        last_words = self._log.readall().decode(errors="replace").strip().splitlines()[-1:]
-        how = f"died with {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"
-        return f"{how} (last output: {last_words[0]})" if last_words else how
+    def _death(self, code: int) -> Ending:
+        last_words = self._output.last_line()
+        if self._memory.has_killed:
+            return OUT_OF_MEMORY
+        names = {-number: number.name for number in signal.Signals}
+        how = f"died with {names[code]}" if code in names else f"exited with code {code}"
+        return "crash", f"{how} (last output: {last_words})" if last_words else how
+
+
+def _after(batch: Request, count: int) -> Request:
+    """Without its first `count` calls."""
+    for position, calls in enumerate(batch):
+        if count < len(calls):
+            return [calls[count:], *batch[position + 1 :]]
+        count -= len(calls)
+    return []
+
+
+def _unwritable(cause: object) -> RunError:
+    return RunError(
+        f"cannot write to the temporary folder {tempfile.tempdir}: {cause}. "
+        "Make room there, or set TMPDIR to another folder."
+    )

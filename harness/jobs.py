@@ -6,10 +6,14 @@ import gc
 import multiprocessing
 import os
 import signal
+import time
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+
+import psutil
 
 from ..protocol.processes import die_with_parent
 from .backend import Description, WorkerBackend
@@ -17,10 +21,12 @@ from .cell import Batch, Tally, check_batch
 from .errors import RunError
 from .execution import Executor
 from .settings import Settings
+from .stops import STOPS
 
 _CASES_WORTH_A_JOB = 1500
 """Fewer take less time than another worker needs to import its framework."""
 _MAX_DEFAULT_JOBS = 8
+_CLEAN_UP_LIMIT = 5.0
 
 _executor: Executor | None = None
 
@@ -46,14 +52,33 @@ def run_batches(
     except BrokenProcessPool as error:
         raise RunError("one of opparity's own processes was killed; is memory short?") from error
     finally:
-        for job in multiprocessing.active_children():
-            job.kill()
+        _kill_jobs()
+        # A job killed while sending leaves half a result, and the pool would wait for the rest
+        # for as long as any process, this one too, could still write it.
+        pool._result_queue._writer.close()  # pyright: ignore
         pool.shutdown(cancel_futures=True)
+
+
+def _kill_jobs() -> None:
+    """Returns once their workers' keepers have noticed, and have killed all that is theirs."""
+    keepers: list[psutil.Process] = []
+    for job in multiprocessing.active_children():
+        with suppress(psutil.NoSuchProcess):
+            keepers += psutil.Process(job.pid).children()
+        job.kill()
+    deadline = time.monotonic() + _CLEAN_UP_LIMIT
+    for keeper in keepers:
+        # In a container there may be nothing to reap it, so `wait` would not do.
+        with suppress(psutil.NoSuchProcess):
+            while keeper.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                time.sleep(0.005)
 
 
 def _start_job() -> None:
     die_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stop in STOPS:
+        # They are the main process's to act on. Workers would inherit SIG_IGN.
+        signal.signal(stop, lambda *_: None)
     # A batch keeps many small objects alive, none in a cycle; frequent collections only walk them.
     gc.set_threshold(50_000, 20, 20)
 

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timezone
 from importlib.metadata import version
 
@@ -19,8 +20,12 @@ from ..reports.store import RunFolder
 from .cell import BATCH, Tally, batches_of
 from .findings import Draft
 from .jobs import default_jobs, run_batches
+from .memory import default_memory
 from .scripts import script_for
 from .settings import Settings
+
+_SAVE_EVERY = 1.0
+"""Seconds by which the totals in run.json may lag after `kill -9`."""
 
 
 def new_run(settings: Settings, cells: Sequence[tuple[str, str]], fail_on: list[str]) -> Run:
@@ -35,6 +40,8 @@ def new_run(settings: Settings, cells: Sequence[tuple[str, str]], fail_on: list[
         opparity_version=version("opparity"),
         machine=platform.platform(),
         planned=[list(cell) for cell in cells],
+        timeout=settings.timeout,
+        python=None if settings.python == sys.executable else settings.python,
     )
 
 
@@ -45,14 +52,20 @@ def execute(
     jobs: int | None,
     on_cell: Callable[[Cell], None],
 ) -> None:
-    """Fills `run`, storing each cell as it finishes. If this raises, the run is incomplete."""
-    started = time.perf_counter()
-    counts = {op: settings.cases or OPS[op].default_cases for op, _ in run.planned}
-    batches = (
-        b for op, dtype in run.planned for b in batches_of(op, dtype, settings.seed, counts[op])
-    )
-    sizes = [counts[op] for op, _ in run.planned]
+    """Adds the cells that `run` lacks, storing each as it finishes.
+
+    If this raises, the run is incomplete.
+    """
+    done = {(cell.op, cell.dtype) for cell in run.cells}
+    pending = [(op, dtype) for op, dtype in run.planned if (op, dtype) not in done]
+    if not pending:
+        return
+    started, saved = time.perf_counter() - run.seconds, run.seconds
+    counts = {op: settings.cases or OPS[op].default_cases for op, _ in pending}
+    batches = (b for op, dtype in pending for b in batches_of(op, dtype, settings.seed, counts[op]))
+    sizes = [counts[op] for op, _ in pending]
     jobs = min(jobs or default_jobs(sum(sizes)), sum(math.ceil(size / BATCH) for size in sizes))
+    settings = replace(settings, memory=settings.memory or default_memory(jobs))
     tally = Tally(Cell("", ""))
     try:
         with closing(run_batches(batches, settings, jobs)) as results:
@@ -62,14 +75,20 @@ def execute(
                 tally.absorb(part)
                 if batch.indices.stop < counts[batch.op]:
                     continue
+                run.seconds = round(time.perf_counter() - started, 3)
                 if not run.cells:
                     # An earlier run is replaced only now, so a backend that cannot load spares it.
                     run.framework = description.facts
                     folder.begin(run)
                 run.cells.append(_finish(tally, settings, description.dialect, folder))
+                if len(run.cells) == 1 or run.seconds > saved + _SAVE_EVERY:
+                    folder.save(run)
+                    saved = run.seconds
                 on_cell(run.cells[-1])
     finally:
         run.seconds = round(time.perf_counter() - started, 3)
+        order = {tuple(cell): position for position, cell in enumerate(run.planned)}
+        run.cells.sort(key=lambda cell: order[cell.op, cell.dtype])
 
 
 def _finish(tally: Tally, settings: Settings, dialect: Dialect, folder: RunFolder) -> Cell:

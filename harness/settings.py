@@ -18,3 +18,5 @@ class Settings:
     seed: int = DEFAULT_SEED
     timeout: float = DEFAULT_TIMEOUT
     python: str = sys.executable
+    memory: float | None = None
+    """Gigabytes that a worker may grow by once it is loaded. None is a share of what is free."""

@@ -112,12 +112,19 @@ class RunFolder:
         self.__dict__.pop("_ledger", None)
         # The old header must never be seen with the new cells, nor the reverse.
         (self.path / _RUN).unlink(missing_ok=True)
-        self._store_whole(run)
+        with self._writing(_SCRIPTS):
+            (self.path / _SCRIPTS).mkdir(exist_ok=True)
+        self._write_cells(run)
+        self.save(run)
 
     def resume(self, run: Run) -> None:
         """Clears away what an interruption left: stale reports, half a line, spare scripts."""
         self._remove_reports_and_scripts({f.repro for cell in run.cells for f in cell.findings})
-        self._store_whole(run)
+        with self._writing(LEDGER):
+            for name in reversed(_STORE):
+                self._ledger.add(name, b"")
+        self.save(run)  # First, as it may be taking back that the run is complete.
+        self._write_cells(run)
 
     def add(self, cell: Cell, scripts: dict[str, str]) -> None:
         """`scripts` is by `Finding.repro`, which changes if the user has a file of that name."""
@@ -147,13 +154,8 @@ class RunFolder:
             raise StoreError(f"cannot write to {self.path}: {LEDGER} is a link")
         return Ledger(self.path)
 
-    def _store_whole(self, run: Run) -> None:
-        with self._writing(_SCRIPTS):
-            (self.path / _SCRIPTS).mkdir(exist_ok=True)
-            for name in _STORE:
-                self._ledger.add(name, b"")
+    def _write_cells(self, run: Run) -> None:
         self.write(_CELLS, "".join(map(cell_line, run.cells)))
-        self.save(run)
 
     def _replace(self, name: str, content: bytes) -> Path:
         # All scripts go through one name, so the next write clears what a kill left of the last.
