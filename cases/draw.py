@@ -18,7 +18,7 @@ from ..reference_impls.elements import packed, widened
 from . import values as value_kinds
 from .choices import Choices, Seat
 from .chooser import MAX_ELEMENTS, Chooser
-from .layouts import draw_layout
+from .layouts import LAYOUTS, draw_layout
 
 Arguments = dict[str, Any]
 
@@ -45,6 +45,8 @@ _KINDS = {
     "huge": ("same sign", "sparse"),  # These two test a long sum best.
     "invalid": ("ordinary",),
 }
+THEMES = (*_SHARES, *value_kinds.MAKERS, *LAYOUTS)
+"""What the cases of every op should come to have."""
 _HUGE = 65537
 _BROADCASTS = ("none",) * 3 + ("parts",) * 3 + ("crossed", "0-d")
 _SMALL = (2, 1, 3, 2, 3, 4, 5)

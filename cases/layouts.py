@@ -8,6 +8,7 @@ from ..protocol.arrays import Layout, Shape
 from .chooser import Chooser
 
 _WRITABLE = ("transposed", "stepped", "offset", "transposed", "sliced rows", "mixed")
+LAYOUTS = (*dict.fromkeys(_WRITABLE), "channels-last", "stride 0")
 
 
 def draw_layout(c: Chooser, shape: Shape, repeated_axis: int | None = None) -> Layout:

@@ -11,18 +11,25 @@ import numpy as np
 
 from ..cases.case import seeded_case
 from ..cases.catalogue import OPS
-from ..protocol.calls import Call
+from ..cases.choices import ROUND
+from ..cases.draw import THEMES
 from ..protocol.dtypes import DTYPES
-from ..reports.model import SEVERITIES, Cell
+from ..reports.model import SEVERITIES, Cell, Sample
 from .bounds import decisive_shares
+from .causes.cause import Cause
+from .causes.diagnosis import Diagnosis
+from .causes.survey import Survey, Surveyed
+from .causes.symptoms import Failure, symptom_of
 from .execution import Executor
-from .failures import Failure, Groups, Key
-from .findings import Draft, investigate
+from .findings import Draft, drafts_of
 from .judge import Judge, Verdict
+from .known.entries import Known, KnownOfOp
+from .known.recognition import Failures, Recognition, failing_cases, generators_digest
 from .planning import Plan, plan_case
+from .trial import Trial
 
-BATCH = 100
-"""Cases are made, run and judged this many at a time, so memory stays flat."""
+BATCH = 4 * ROUND
+"""Cases are checked and diagnosed this many at a time, so memory stays flat."""
 _SAMPLE_EVERY = 10
 """Measuring the decisive share takes lenient evaluations, so it is done on a sample of cases."""
 
@@ -32,10 +39,16 @@ class Batch(NamedTuple):
     dtype: str
     seed: int
     indices: range
+    known: KnownOfOp
 
 
-def batches_of(op: str, dtype: str, seed: int, cases: int) -> list[Batch]:
-    return [Batch(op, dtype, seed, range(cases)[k : k + BATCH]) for k in range(0, cases, BATCH)]
+def batches_of(
+    op: str, dtype: str, seed: int, cases: int, known: Known | None = None
+) -> list[Batch]:
+    own = known.of(op) if known else KnownOfOp([], None)
+    return [
+        Batch(op, dtype, seed, range(cases)[k : k + BATCH], own) for k in range(0, cases, BATCH)
+    ]
 
 
 @dataclass
@@ -45,21 +58,29 @@ class Tally:
     cell: Cell
     shares: dict[bool, list[float]] = field(default_factory=dict)
     """For outputs (False) and gradients (True): the sampled shares' sum and count."""
-    drafts: dict[Key, Draft] = field(default_factory=dict)
+    drafts: dict[str, Draft] = field(default_factory=dict)
 
     def absorb(self, other: Tally) -> None:
+        """Batches come in order."""
+        cell, part = self.cell, other.cell
+        if not cell.seconds:
+            cell.sample, cell.gone = part.sample, part.gone
         for name in ("cases", "checks", "failed", "warned", "seconds"):
-            setattr(self.cell, name, getattr(self.cell, name) + getattr(other.cell, name))
-        self.cell.forms = dict(Counter(self.cell.forms) + Counter(other.cell.forms))
-        self.cell.triggers = dict(Counter(self.cell.triggers) + Counter(other.cell.triggers))
+            setattr(cell, name, getattr(cell, name) + getattr(part, name))
+        cell.forms = dict(Counter(cell.forms) + Counter(part.forms))
+        cell.triggers = dict(Counter(cell.triggers) + Counter(part.triggers))
         for backward, (total, count) in other.shares.items():
             self.add_shares(backward, total, count)
-        for draft in other.drafts.values():
-            self.add_draft(draft)
+        for name, draft in other.drafts.items():
+            self.drafts[name] = self.drafts[name].merged(draft) if name in self.drafts else draft
+        cell.gone = [entry for entry in cell.gone if entry not in self.drafts]
 
-    def add_draft(self, draft: Draft) -> None:
-        known = self.drafts.get(draft.key)
-        self.drafts[draft.key] = known.merged(draft) if known else draft
+    def finished(self) -> Cell:
+        cell = self.cell
+        cell.decisive, cell.decisive_gradients = self.decisive(False), self.decisive(True)
+        cell.findings = [draft.finding for draft in self.drafts.values()]
+        cell.unexercised = _unexercised(cell)
+        return cell
 
     def add_shares(self, backward: bool, total: float, count: float) -> None:
         sums = self.shares.setdefault(backward, [0.0, 0])
@@ -75,38 +96,59 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
     # Generators and the reference make infinities and NaNs on purpose.
     with np.errstate(all="ignore"):
         started = time.perf_counter()
-        op, dtype = OPS[batch.op], DTYPES[batch.dtype]
         executor.turn_to(batch.op)
-        plans = [plan_case(seeded_case(op, dtype, batch.seed, index)) for index in batch.indices]
-        tally, groups = Tally(Cell(batch.op, batch.dtype)), Groups()
-        history: list[list[Call]] = []
-        for plan, outcomes in executor.outcomes(plans):
-            judge = Judge(plan)
-            verdicts = [judge.verdict(*pair) for pair in zip(plan.checks, outcomes, strict=False)]
-            _count(tally, plan, verdicts, sample=len(history) % _SAMPLE_EVERY == 0)
-            groups.add_case(
-                Failure(fault, plan, check, history, len(history))
-                for check, verdict in zip(plan.checks, verdicts, strict=False)
-                for fault in verdict.faults
-            )
-            history.append(plan.calls)
-        _settle(tally, groups, executor)
+        tally, survey = Tally(Cell(batch.op, batch.dtype)), Survey(DTYPES[batch.dtype])
+        failures = _run_cases(batch, executor, tally, survey)
+        if len(survey.cases) == len(batch.indices):
+            counts = failing_cases(failures)
+            tally.cell.sample = Sample(len(survey.cases), generators_digest(), counts)
+        diagnosis = Diagnosis(survey, executor)
+        recognition = Recognition(batch.known, diagnosis, batch.seed, batch.indices.start == 0)
+        causes = recognition.causes(failures)
+        tally.drafts = {d.finding.cause: d for d in drafts_of(causes, survey.dtype, executor)}
+        tally.cell.gone = [entry for entry in recognition.gone if entry not in tally.drafts]
+        _count_failed(tally.cell, causes)
         tally.cell.seconds = time.perf_counter() - started
         return tally
 
 
-def _settle(tally: Tally, groups: Groups, executor: Executor) -> None:
-    """Failed checks are counted only now, as investigating a group can change its severity."""
+def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -> Failures:
+    op, failures = OPS[batch.op], Failures()
+    for start in range(0, len(batch.indices), ROUND):
+        indices = batch.indices[start : start + ROUND]
+        plans = [plan_case(seeded_case(op, survey.dtype, batch.seed, k)) for k in indices]
+        for plan, outcomes in executor.outcomes(plans):
+            judge, position = Judge(op, plan.oracle), len(survey.cases)
+            checks = plan.checks[: len(outcomes)]
+            verdicts = [judge.verdict(*pair) for pair in zip(checks, outcomes, strict=True)]
+            _count(tally, plan, verdicts, sample=position % _SAMPLE_EVERY == 0)
+            for check, verdict in zip(checks, verdicts, strict=True):
+                for fault in verdict.faults:
+                    failure = Failure(Trial(check, plan.oracle), fault, position)
+                    failures.setdefault(symptom_of(fault), []).append(failure)
+            size = plan.oracle.result_size if plan.oracle else 0
+            survey.cases.append(Surveyed(plan.calls, checks, size))
+    return failures
+
+
+def _count_failed(cell: Cell, causes: list[Cause]) -> None:
+    """Failed checks are counted only now, as a diagnosis can change their severity."""
     checks: dict[str, set[int]] = {severity: set() for severity in SEVERITIES.values()}
-    for key, group in groups.items():
-        draft = investigate(key, group, executor)
-        tally.add_draft(draft)
-        checks[SEVERITIES[draft.kind]] |= group.checks
-        if group.failures[0].fault.kind == "missing" and draft.kind != "missing":
+    for cause in causes:
+        checks[cause.severity] |= {id(failure.trial.check) for failure in cause.failures}
+        if cause.kind != "missing":
             # These looked like gaps, and so were not yet counted as judged.
-            tally.cell.checks += len(group.checks)
-    tally.cell.failed = len(checks["error"])
-    tally.cell.warned = len(checks["warning"] - checks["error"])
+            cell.checks += sum(failure.fault.kind == "missing" for failure in cause.failures)
+    cell.failed = len(checks["error"])
+    cell.warned = len(checks["warning"] - checks["error"])
+
+
+def _unexercised(cell: Cell) -> list[str]:
+    op = OPS[cell.op]
+    styles = dict.fromkeys(form.style for form in op.forms)
+    themes = [*THEMES, *(["gradients"] if DTYPES[cell.dtype].inexact else [])]
+    lacking = [f"{style} form" for style in styles if style not in cell.forms]
+    return lacking + [theme for theme in themes if theme not in cell.triggers]
 
 
 def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> None:

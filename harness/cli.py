@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from . import report_commands
+from ..reports.errors import StoreError
+from . import finding_commands, report_commands
 from .errors import RunError
 from .settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
 from .stops import Stopped, ignore_stops, raise_on_stops
@@ -31,6 +33,12 @@ def _print_version(wanted: bool) -> None:
 
         print(f"opparity {version('opparity')}")
         raise typer.Exit
+
+
+def _finite(number: float | None) -> float | None:
+    if number is not None and not math.isfinite(number):
+        raise typer.BadParameter(f"{number} is not a finite number.")
+    return number
 
 
 @app.callback()
@@ -64,13 +72,16 @@ def run(
         str | None, typer.Option(help="The backend's interpreter. [default: this one]")
     ] = None,
     timeout: Annotated[
-        float, typer.Option(min=0.1, help="Seconds that one call may take.")
+        float, typer.Option(min=0.1, callback=_finite, help="Seconds that one call may take.")
     ] = DEFAULT_TIMEOUT,
     memory: Annotated[
         float | None,
         typer.Option(
-            min=0.1, metavar="GB", help="What a worker may grow by. [default: from what is free]"
+            min=0.1, callback=_finite, metavar="GB", help="What a worker may grow by. [default: from what is free]"
         ),
+    ] = None,
+    known: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Findings that pass; `accept` writes it.")
     ] = None,
     fail_on: Annotated[
         str, typer.Option(help="What else exits 1, besides errors.", metavar="gap,warning")
@@ -84,6 +95,7 @@ def run(
     from ..reports.render import write_reports
     from ..reports.store import RunFolder
     from . import selection, terminal
+    from .known.entries import read_known
     from .resume import resumed
     from .run import execute, new_run
 
@@ -91,27 +103,30 @@ def run(
     cells = selection.select_cells(_joined(ops), _joined(dtypes))
     gates = selection.select_gates(fail_on)
     settings = Settings(backend, device, cases, seed, timeout, python or sys.executable, memory)
+    accepted = read_known(known) if known else None
     folder = RunFolder(out)
-    result = new_run(settings, cells, gates)
+    result = new_run(settings, cells, gates, accepted)
     with folder.locked():
         if resume:
             result = resumed(result, settings, folder)
         try:
-            try:
-                with terminal.progress(result) as on_cell:
-                    execute(result, settings, folder, jobs, on_cell)
-            finally:
-                ignore_stops()
-                if result.cells:
-                    folder.save(result)
-                    terminal.print_summary(result, write_reports(result, folder))
-        except BaseException as error:
+            with terminal.progress(result) as on_cell:
+                execute(result, settings, folder, jobs, on_cell, accepted)
+        finally:
+            ignore_stops()
             if result.cells:
-                error.add_note(f"What finished is kept in {out}; add --resume to go on from there.")
-            raise
+                try:
+                    folder.save(result)
+                    page = write_reports(result, folder)
+                except StoreError as error:
+                    advice = f"What finished is kept in {out}; mend that, and add --resume."
+                    raise StoreError(f"{error}. {advice}") from error
+                terminal.print_summary(result, page)
     raise typer.Exit(result.exit_code)
 
 
+app.command()(finding_commands.replay)
+app.command()(finding_commands.accept)
 app.command()(report_commands.report)
 app.command()(report_commands.diff)
 
@@ -146,13 +161,11 @@ def _joined(values: list[str] | None) -> str | None:
 def main() -> None:
     # Nothing here uses BLAS, whose idle threads would only slow the start and the forks.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from ..reports.errors import StoreError
-
     try:
         raise_on_stops()
         app()
     except (RunError, StoreError, OSError, Stopped) as error:
-        print(f"opparity: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        print(f"opparity: {error}", file=sys.stderr)
         sys.exit(2)
     except Exception as error:
         print(f"opparity: internal error, which is not the backend's: {error!r}", file=sys.stderr)

@@ -18,7 +18,7 @@ from ..reference_impls.tensor import EXACT, Tensor, bounds_of
 from ..reports.model import Element, Evidence
 from .backend import WorkerBackend
 from .bounds import Miss
-from .failures import Failure
+from .causes.symptoms import Failure
 from .oracle import GRADIENTS
 
 _SHOWN_ELEMENTS = 12
@@ -78,10 +78,8 @@ class Example:
         return lines + [f"{name} is {twin}" for name, twin in twins.items() if twin != name]
 
 
-def make_example(
-    failure: Failure, earlier: list[Call], note: str, backend: WorkerBackend
-) -> Example:
-    fault, check, oracle = failure.fault, failure.check, failure.plan.oracle
+def make_example(failure: Failure, note: str, backend: WorkerBackend) -> Example:
+    fault, (check, oracle, earlier) = failure.fault, failure.trial
     subject = GRADIENTS if fault.in_backward else check.subject
     expected = oracle.expected(subject) if oracle and not check.refusal else []
     message, miss, answers, evidence = note + fault.message, fault.miss, [], None
@@ -96,7 +94,7 @@ def make_example(
         message += f" (in {evidence.subject})" if fault.in_backward else ""
     calls = [*earlier, check.call]
     return Example(
-        failure.size,
+        failure.trial.size,
         fault.kind,
         message,
         calls,
@@ -104,7 +102,7 @@ def make_example(
         check.refusal,
         bool(oracle and oracle.strict.context.may_refuse and fault.miss),
         fault.in_backward,
-        failure.plan.case.op.returns_views,
+        failure.trial.op.returns_views,
         bool(oracle and oracle.strict.is_sequence),
         [tensor.detached() for tensor in expected],
         miss.position if miss else 0,

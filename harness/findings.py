@@ -1,142 +1,121 @@
-"""From groups of failed checks to findings: confirming each, and telling what sort it is."""
+"""From causes to findings: naming each, and trying its example in the op's other dtypes."""
 
 from __future__ import annotations
 
+import math
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..protocol.calls import Call
-from ..reports.model import SEVERITIES
+import msgspec
+
+from ..protocol.dtypes import DType
+from ..reports.model import Finding
+from .causes.cause import Cause, identifier
+from .causes.diagnosis import SHRINK_SECONDS, paths
+from .causes.symptoms import Failure, error_size, printable, widest
+from .causes.triggers import common, from_words, in_words
 from .example import Example, make_example
 from .execution import Executor
-from .failures import Failure, Group, Key
-from .judge import Judge
-
-History = list[list[Call]]
-
-_TRIES = 3
-"""How many of a group's cases are tried alone before it is put down to earlier calls."""
+from .known.stored_calls import stored
+from .shrinking.calls import in_dtype, retried
+from .shrinking.search import quick_verdict
 
 
 @dataclass(frozen=True)
 class Draft:
     """A finding as far as some batches of its cell have shown it."""
 
-    key: Key
+    finding: Finding
     example: Example
-    is_repeatable: bool
-    checks: int
-    forms: tuple[str, ...]
-
-    @property
-    def kind(self) -> str:
-        return self.key[0]
 
     def merged(self, other: Draft) -> Draft:
-        best = min(self, other, key=lambda draft: (not draft.is_repeatable, draft.example.size))
-        forms = tuple(dict.fromkeys(self.forms + other.forms))
-        return replace(best, checks=self.checks + other.checks, forms=forms)
+        a, b = self.finding, other.finding
+        best = min(
+            self, other, key=lambda d: (d.finding.known, not d.finding.example, d.example.size)
+        )
+        finding = replace(
+            best.finding,
+            checks=a.checks + b.checks,
+            cases=a.cases + b.cases,
+            forms=list(dict.fromkeys(a.forms + b.forms)),
+            trigger=in_words(common([from_words(a.trigger), from_words(b.trigger)])),
+            spares=[form for form in a.spares if form in b.spares],
+            error=widest(a.error, b.error),
+        )
+        return Draft(finding, best.example)
 
 
-def investigate(key: Key, group: Group, executor: Executor) -> Draft:
-    failures = sorted(group.failures, key=lambda failure: failure.size)
-    failure, earlier, note = failures[0], [], ""
-    kind = failure.fault.kind
-    if failure.fault.at_binding and _is_taken_spelled_otherwise(failure, executor):
-        kind = "signature"
-    symptom = failure.plan.case.op.name, *key
-    is_familiar = symptom in executor.confirmed and not executor.backend.restarts_cheaply
-    if SEVERITIES[kind] == "error" and not is_familiar:
-        failure, earlier = _confirm(failures, executor)
-        if earlier == []:
-            executor.confirmed.add(symptom)
-    if earlier is None:
-        note = "not in a fresh worker, so by chance or after other cells: "
-    elif earlier:
-        kind, note = "state", "only after earlier calls: "
-    elif kind in ("value", "gradient", "shape", "raised", "accepted"):
-        wrong_anyway, default = _without_defaults(failures, executor)
-        if not wrong_anyway:
-            kind, note = "signature", f"a default differs ({default}): "
-        elif wrong_anyway[0] is not failures[0]:
-            failure = wrong_anyway[0]
-    example = make_example(failure, earlier or [], note, executor.backend)
-    key = (kind, *key[1:])
-    return Draft(key, example, earlier is not None, len(group.checks), _labels(group))
+def drafts_of(causes: list[Cause], dtype: DType, executor: Executor) -> Iterator[Draft]:
+    taken: set[str] = set()
+    for cause in sorted(causes, key=lambda cause: (not cause.entry, -len(cause.cases))):
+        name = next(name for name in _names(cause) if name not in taken)
+        taken.add(name)
+        yield _draft(cause, name, dtype, executor)
 
 
-def _is_taken_spelled_otherwise(failure: Failure, executor: Executor) -> bool:
-    """Whether the same arguments work by keyword if they failed by position, or the reverse."""
-    call, forms = failure.check.call, failure.plan.case.op.forms
-    others = [
-        form for form in forms if (form.style == "keywords") != (call.form.style == "keywords")
-    ]
-    if call.form.style == "out" or not others:
-        return False
-    plain = Call(call.signature, others[0], call.arguments)
-    return executor.backend.perform([[plain]], executor.timeout)[0].outputs is not None
+def _names(cause: Cause) -> Iterator[str]:
+    """The first depends on as little of the sample as can be, so that other seeds give it too."""
+    op, entry, pattern = cause.example.trial.op.name, cause.entry, cause.symptom.pattern
+    if entry and (entry.kind, entry.symptom) == (cause.kind, pattern):
+        yield entry.id
+    needs = sorted(cause.needs if cause.is_predictable else paths(cause.needs))
+    yield identifier(op, cause.kind, pattern, needs)
+    for salt in range(100):
+        yield identifier(op, cause.kind, pattern, sorted(cause.trigger), salt)
 
 
-def _labels(group: Group) -> tuple[str, ...]:
-    op = group.failures[0].plan.case.op
+def _draft(cause: Cause, name: str, dtype: DType, executor: Executor) -> Draft:
+    failure, trial = cause.example, cause.example.trial
+    op, example = trial.op, make_example(failure, cause.note, executor.backend)
     own = (op.name, f"{op.name}_", op.module)
-    return tuple(f.style if f.path in own else f"{f.style} {f.path}" for f in group.forms)
+    forms = [f.trial.call.form for f in sorted(cause.failures or [failure], key=lambda f: f.case)]
+    elsewhere = _in_each_dtype(cause, dtype, executor) if cause.is_repeatable else {}
+    identity = name.replace(f"{op.name}-", f"{op.name}-{dtype.name}-", 1)
+    finding = Finding(
+        id=identity,
+        cause=name,
+        form=trial.call.form.style,
+        kind=cause.kind,
+        message=printable(example.message),
+        repro=f"repro/{identity}.py",
+        checks=len(cause.failures),
+        forms=list(
+            dict.fromkeys(f.style if f.path in own else f"{f.style} {f.path}" for f in forms)
+        ),
+        call=example.call_text,
+        inputs=example.inputs_text,
+        evidence=example.evidence,
+        cases=len(cause.cases),
+        symptom=cause.symptom.pattern,
+        trigger=in_words(cause.trigger),
+        spares=sorted(cause.spared),
+        error=error_size([*cause.failures, failure]),
+        elements=trial.elements,
+        example=msgspec.to_builtins(stored(trial.call, trial.earlier)) if elsewhere else None,
+        example_dtypes=list(elsewhere),
+        example_errors={
+            name: error.absolute
+            for name, other in elsewhere.items()
+            if cause.is_steady and (error := other.error) and 0 < error.absolute < math.inf
+        },
+        known=bool(cause.entry and not cause.grown),
+        reason=cause.entry.reason if cause.entry else "",
+        grown=cause.grown,
+    )
+    return Draft(finding, example)
 
 
-def _recurs(failure: Failure, history: History, executor: Executor) -> bool:
-    """Whether a fresh worker fails the same way after just these earlier calls."""
-    call = failure.check.call
-    executor.backend.refresh()
-    batch = [*history[:-1], [*(history[-1] if history else ()), call]]
-    outcomes = executor.backend.perform(batch, executor.limit(call.signature.op))
-    if len(outcomes) < sum(map(len, batch)):
-        return failure.fault.kind == "crash"
-    faults = Judge(failure.plan).verdict(failure.check, outcomes[-1]).faults
-    return any(fault.kind == failure.fault.kind for fault in faults)
-
-
-def _confirm(failures: list[Failure], executor: Executor) -> tuple[Failure, list[Call] | None]:
-    """A failure that recurs, and the earlier calls that it needs; None for those if none recurs."""
-    for failure in failures[:_TRIES]:
-        if _recurs(failure, [], executor):
-            return failure, []
-    for failure in failures[:_TRIES]:
-        own = failure.plan.calls
-        own = own[: [call is failure.check.call for call in own].index(True)]
-        history = [*failure.history[: failure.position], own]
-        if _recurs(failure, history, executor):
-            return failure, _needed_calls(failure, history, executor)
-    return failures[0], None
-
-
-def _needed_calls(failure: Failure, history: History, executor: Executor) -> list[Call]:
-    """Halves the history for as long as one half still brings the failure about."""
-    calls = [call for case in history for call in case]
-    while len(calls) > 1:
-        halves = calls[len(calls) // 2 :], calls[: len(calls) // 2]
-        enough = next((half for half in halves if _recurs(failure, [half], executor)), None)
-        if enough is None:
-            break
-        calls = enough
-    return calls
-
-
-def _without_defaults(failures: list[Failure], executor: Executor) -> tuple[list[Failure], str]:
-    """The failures that remain when PyTorch's defaults are spelled out, and those defaults."""
-    left_out: set[str] | None = None
-    for position, failure in enumerate(failures):
-        call = failure.check.call
-        defaults = {
-            name: value
-            for name, value in call.signature.defaults.items()
-            if name not in call.arguments and value is not None
-        }
-        if not defaults:
-            return failures[position:], ""
-        check = failure.check._replace(call=call._replace(arguments=call.arguments | defaults))
-        [outcome] = executor.backend.perform([[check.call]], executor.timeout)
-        verdict = Judge(failure.plan).verdict(check, outcome)
-        if not verdict.judged or any(SEVERITIES[f.kind] == "error" for f in verdict.faults):
-            return failures[position:], ""
-        spelled = {f"{name}={value!r}" for name, value in defaults.items()}
-        left_out = spelled if left_out is None else (left_out & spelled or left_out | spelled)
-    return [], "PyTorch has " + ", ".join(sorted(left_out or ()))
+def _in_each_dtype(cause: Cause, dtype: DType, executor: Executor) -> dict[str, Failure]:
+    """A rare fault shows in a few dtypes by luck. Its example tells which ones have it."""
+    example, found = cause.example, {dtype.name: cause.example}
+    if cause.severity == "warning" or (cause.entry and not cause.grown):
+        return found
+    deadline = time.monotonic() + SHRINK_SECONDS
+    for other in example.trial.op.dtypes:
+        if other is not dtype and time.monotonic() < deadline:
+            trial = retried(example.trial, in_dtype(dtype, other))
+            fault = trial and cause.symptom.fault_in(quick_verdict(trial, cause.symptom, executor))
+            if trial and fault:
+                found[other.name] = Failure(trial, fault)
+    return found

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cases.declaration import Op
 from ..protocol.arrays import Array
 from ..protocol.calls import Outcome, Raised
 from ..reference_impls.elements import widened
@@ -15,13 +16,12 @@ from ..reference_impls.rules import TYPES, Cause
 from ..reference_impls.tensor import Tensor
 from .bounds import Miss, compare
 from .oracle import GRADIENTS, Oracle, Subject
-from .planning import Check, Plan
+from .planning import Check
 
 
 class Fault(NamedTuple):
     kind: str
     message: str
-    """Faults whose messages differ only in numbers, shapes and dtypes are one finding."""
     in_backward: bool = False
     miss: Miss | None = None
     at_binding: bool = False
@@ -39,8 +39,8 @@ class Verdict(NamedTuple):
 class Judge:
     """Judges the checks of one case. Forms mostly give the same bytes, which are compared once."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, op: Op, oracle: Oracle | None) -> None:
+        self._op, self._oracle = op, oracle
         self._seen: dict[Subject, tuple[Sequence[Array | None], Fault | None]] = {}
 
     def verdict(self, check: Check, outcome: Outcome) -> Verdict:
@@ -48,7 +48,7 @@ class Judge:
             return Verdict((Fault(*outcome.fault),))
         if check.refusal:
             return _of_invalid_call(check.refusal, outcome)
-        oracle = self._plan.oracle
+        oracle = self._oracle
         assert oracle
         if outcome.outputs is None:
             assert outcome.raised
@@ -65,7 +65,7 @@ class Judge:
         faults = [self._of_results(oracle, check.subject, outcome.outputs)]
         compared = [check.subject]
         if not check.call.destination:
-            faults.append(_of_views(outcome.views, self._plan.case.op.returns_views))
+            faults.append(_of_views(outcome.views, self._op.returns_views))
         if outcome.raised:
             fault = _of_refusal(outcome.raised)
             faults.append(Fault(fault.kind, f"backward: {fault.message}", in_backward=True))

@@ -36,6 +36,10 @@ class Oracle:
         self._evaluations = {(STRICT, False): self.strict}
         self._results: dict[tuple[Subject, Reading, bool], list[Tensor]] = {}
 
+    @property
+    def result_size(self) -> int:
+        return max((y.size for y in self.strict.outputs), default=0)
+
     def expected(
         self, subject: Subject, reading: Reading = STRICT, alternative: bool = False
     ) -> list[Tensor]:

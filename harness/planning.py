@@ -96,42 +96,45 @@ def _invalid_checks(case: Case, forms: list[Form], cause: Cause) -> list[Check]:
     return [Check(Call(case.op.signature, form, case.arguments), cause) for form in plain]
 
 
+def expectation(call: Call, result: Tensor) -> Check | None:
+    """What a call with valid inputs must do, given its destination. None if it breaks two rules."""
+    destination = call.destination
+    if destination is None:
+        return Check(call)
+    dtype = DTYPES[destination.dtype]
+    if call.form.style == "in-place" and destination.shape != result.shape:
+        return Check(call, DESTINATION_SHAPE) if can_cast(result.dtype, dtype) else None
+    if not can_cast(result.dtype, dtype):
+        return Check(call, DESTINATION_DTYPE)
+    if call.form.style == "out":
+        call = call._replace(resizes_out=destination.shape != result.shape)
+    return Check(call, None, OUTPUTS if dtype is result.dtype else Subject(written_as=dtype))
+
+
 def _in_form(case: Case, form: Form, result: Tensor) -> Check | None:
-    op, arguments, draw = case
-    if form.style == "in-place":
-        name = op.signature.positional[0]
-        target: Array = arguments[name]
-        if _overlaps_itself(target):
-            arguments = arguments | {name: target.dense()}
-        call, dtype = Call(op.signature, form, arguments), DTYPES[target.dtype]
-        if target.shape != result.shape:
-            # With a dtype that does not fit either, this would break two rules.
-            return Check(call, DESTINATION_SHAPE) if can_cast(result.dtype, dtype) else None
-        if not can_cast(result.dtype, dtype):
-            return Check(call, DESTINATION_DTYPE)
-        return Check(call, None, OUTPUTS if dtype is result.dtype else Subject(written_as=dtype))
-    if form.style == "out":
-        out, refusal = _destination(case, result)
-        call = Call(op.signature, form, arguments | {"out": out})
-        return Check(call._replace(resizes_out=out.shape != result.shape), refusal)
-    return Check(Call(op.signature, form, arguments))
+    arguments, first = case.arguments, case.op.signature.positional[0]
+    if form.style == "in-place" and _overlaps_itself(arguments[first]):
+        arguments = arguments | {first: arguments[first].dense()}
+    elif form.style == "out":
+        arguments = arguments | {"out": _destination(case, result)}
+    return expectation(Call(case.op.signature, form, arguments), result)
 
 
-def _destination(case: Case, result: Tensor) -> tuple[Array, Cause | None]:
+def _destination(case: Case, result: Tensor) -> Array:
     draw = case.draw
     sort = draw.below(25)
     if sort == 24 and result.dtype.inexact and result.size:
-        return draw.destination(result.shape, int32), DESTINATION_DTYPE
+        return draw.destination(result.shape, int32)
     if sort == 23:
         draw.triggers.add("out= is resized")
-        return Array(result.dtype.name, (0,), b""), None
+        return Array(result.dtype.name, (0,), b"")
     if sort >= 17 and case.op.elementwise:
         inputs = named_arrays(case.arguments).values()
         alike = [x for x in inputs if x[:2] == (result.dtype.name, result.shape)]
         if alike := [x for x in alike if not _overlaps_itself(x)]:
             draw.triggers.add("out= is an input")
-            return draw.pick(alike), None
-    return draw.destination(result.shape, result.dtype), None
+            return draw.pick(alike)
+    return draw.destination(result.shape, result.dtype)
 
 
 def _overlaps_itself(array: Array) -> bool:

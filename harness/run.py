@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import platform
 import sys
@@ -15,11 +14,11 @@ from importlib.metadata import version
 
 from ..cases.catalogue import OPS
 from ..protocol.calls import Dialect
-from ..reports.model import Cell, Finding, Run
+from ..reports.model import Cell, Run
 from ..reports.store import RunFolder
 from .cell import BATCH, Tally, batches_of
-from .findings import Draft
 from .jobs import default_jobs, run_batches
+from .known.entries import Known
 from .memory import default_memory
 from .scripts import script_for
 from .settings import Settings
@@ -28,7 +27,12 @@ _SAVE_EVERY = 1.0
 """Seconds by which the totals in run.json may lag after `kill -9`."""
 
 
-def new_run(settings: Settings, cells: Sequence[tuple[str, str]], fail_on: list[str]) -> Run:
+def new_run(
+    settings: Settings,
+    cells: Sequence[tuple[str, str]],
+    fail_on: list[str],
+    known: Known | None = None,
+) -> Run:
     return Run(
         backend=settings.backend,
         device=settings.device,
@@ -42,6 +46,7 @@ def new_run(settings: Settings, cells: Sequence[tuple[str, str]], fail_on: list[
         planned=[list(cell) for cell in cells],
         timeout=settings.timeout,
         python=None if settings.python == sys.executable else settings.python,
+        known=known and known.record({op for op, _ in cells}),
     )
 
 
@@ -51,6 +56,7 @@ def execute(
     folder: RunFolder,
     jobs: int | None,
     on_cell: Callable[[Cell], None],
+    known: Known | None = None,
 ) -> None:
     """Adds the cells that `run` lacks, storing each as it finishes.
 
@@ -62,7 +68,9 @@ def execute(
         return
     started, saved = time.perf_counter() - run.seconds, run.seconds
     counts = {op: settings.cases or OPS[op].default_cases for op, _ in pending}
-    batches = (b for op, dtype in pending for b in batches_of(op, dtype, settings.seed, counts[op]))
+    batches = (
+        b for op, dtype in pending for b in batches_of(op, dtype, settings.seed, counts[op], known)
+    )
     sizes = [counts[op] for op, _ in pending]
     jobs = min(jobs or default_jobs(sum(sizes)), sum(math.ceil(size / BATCH) for size in sizes))
     settings = replace(settings, memory=settings.memory or default_memory(jobs))
@@ -92,32 +100,8 @@ def execute(
 
 
 def _finish(tally: Tally, settings: Settings, dialect: Dialect, folder: RunFolder) -> Cell:
-    cell = tally.cell
-    cell.decisive, cell.decisive_gradients = tally.decisive(False), tally.decisive(True)
-    scripts = {}
-    for draft in tally.drafts.values():
-        finding = _finding(cell, draft)
-        scripts[finding.repro] = script_for(draft, finding.id, dialect, settings, cell.dtype)
-        cell.findings.append(finding)
-    folder.add(cell, scripts)
-    return cell
-
-
-def _finding(cell: Cell, draft: Draft) -> Finding:
-    digest = hashlib.sha256(ascii(draft.key).encode()).hexdigest()[:6]
-    identifier = f"{cell.op}-{cell.dtype}-{draft.kind}-{digest}"
-    example = draft.example
-    return Finding(
-        id=identifier,
-        cause=f"{cell.op}-{draft.kind}-{digest}",
-        form=example.calls[-1].form.style,
-        kind=draft.kind,
-        # Backends put colour codes and stray bytes into their messages.
-        message="".join(c if c.isprintable() else " " for c in example.message),
-        repro=f"repro/{identifier}.py",
-        checks=draft.checks,
-        forms=list(draft.forms),
-        call=example.call_text,
-        inputs=example.inputs_text,
-        evidence=example.evidence,
+    cell, drafts = tally.finished(), tally.drafts.values()
+    folder.add(
+        cell, {d.finding.repro: script_for(d, dialect, settings, cell.dtype) for d in drafts}
     )
+    return cell

@@ -23,14 +23,12 @@ from .settings import Settings
 _MOST_WRITTEN_OUT = 600
 
 
-def script_for(
-    draft: Draft, identifier: str, dialect: Dialect, settings: Settings, dtype: str
-) -> str:
-    example = draft.example
-    call = example.calls[-1]
-    title = f"{identifier}: {example.message}"
+def script_for(draft: Draft, dialect: Dialect, settings: Settings, dtype: str) -> str:
+    example, finding = draft.example, draft.finding
+    call, identifier = example.calls[-1], finding.id
+    title = "; ".join(filter(None, (f"{identifier}: {finding.message}", finding.only)))
     unspellable = None in example.spellings or (example.in_backward and not dialect.gradients)
-    if unspellable or not draft.is_repeatable:
+    if unspellable or finding.example is None:
         command = ["opparity", "run", settings.backend, "--ops", call.signature.op, "--jobs", "1"]
         command += ["--device", settings.device, "--seed", str(settings.seed)]
         command += ["--cases", str(settings.cases)] if settings.cases else []

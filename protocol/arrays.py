@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -50,6 +51,10 @@ class Array(NamedTuple):
 
     def dense(self) -> Array:
         return self if self.layout is None else Array(self.dtype, self.shape, self.data)
+
+
+def dense_strides(shape: Shape) -> tuple[int, ...]:
+    return tuple(math.prod(max(n, 1) for n in shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def guards(dtype: str, count: int) -> bytes:

@@ -52,10 +52,6 @@ class ErrorSize:
     """The worst among its failures ..."""
     absolute: float | None
     """... and likewise, if that measure is the steadier of the two."""
-    typical: float
-    """The median relative error."""
-    example: float | None
-    """The absolute error of the smallest case. None if that is not finite."""
 
 
 @dataclass
@@ -79,6 +75,8 @@ class Finding:
     """What all its failures show, without their particulars. Empty in a version 1 run."""
     trigger: list[str] = field(default_factory=list)
     """What they all need. Each condition reads on after "only": "with NaN", "from length 32"."""
+    spares: list[str] = field(default_factory=list)
+    """The forms in which its example passes."""
     error: ErrorSize | None = None
     elements: int = 0
     """Of the largest tensor in the example."""
@@ -86,6 +84,8 @@ class Finding:
     """The smallest case by value, if it fails every time."""
     example_dtypes: list[str] = field(default_factory=list)
     """The dtypes in which that case was seen to fail."""
+    example_errors: dict[str, float] = field(default_factory=dict)
+    """Its absolute error in each, where that is finite and repeatable."""
     known: bool = False
     reason: str = ""
     """From its entry in the known-findings file."""
@@ -101,6 +101,17 @@ class Finding:
         """Such as "only when non-contiguous and with NaN", or nothing."""
         listed = " and ".join(filter(None, (", ".join(self.trigger[:-1]), *self.trigger[-1:])))
         return f"only {listed}" if listed else ""
+
+
+@dataclass
+class Sample:
+    """A cell's first batch, against which a known-findings file holds later runs."""
+
+    cases: int
+    generators: str
+    """A digest of the code that makes cases."""
+    failing: dict[str, int]
+    """The cases with a failure, by severity."""
 
 
 @dataclass
@@ -122,9 +133,8 @@ class Cell:
     findings: list[Finding] = field(default_factory=list)
     unexercised: list[str] = field(default_factory=list)
     """What no judged check had: forms ("out form"), layouts, kinds of values, "gradients"."""
-    failed_cases: int = 0
-    sample: str = ""
-    """A digest of the cases, if any has an error. Equal digests mean the very same calls."""
+    sample: Sample | None = None
+    """None if crashes or hangs cut the first batch short."""
     gone: list[str] = field(default_factory=list)
     """The known entries that list this dtype, and of which no sign was left here."""
 

@@ -1,0 +1,233 @@
+"""Sorting the failures with one symptom by cause.
+
+The smallest failure is shrunk. What it cannot lose and still fail is its trigger, which accounts
+for all failures that have it. The smallest of the rest comes next.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ..execution import Executor
+from ..shrinking.calls import in_form, on_argument, retried
+from ..shrinking.moves import shrink
+from ..shrinking.search import OutOfBudget, Search
+from .cause import Cause, form_label
+from .confirming import after_needed_calls, again, defaults_that_mend, is_taken_spelled_otherwise
+from .survey import Peers, Seen, Survey
+from .symptoms import Failure, Symptom, by_error_size
+from .traits import (
+    ELEMENTS,
+    GRADIENTS,
+    Detail,
+    Path,
+    changed_option,
+    exact_option,
+    form_traits,
+)
+from .triggers import Trigger, common, holds, worth_naming
+
+SHRINK_SECONDS, BATCH_SECONDS = 4.0, 12.0
+"""The time for shrinking one failure, and all of a batch's."""
+_MOST_SHRUNK = 8
+"""For one symptom. Any failures left by then are one finding."""
+_TRIES = 3
+"""So many failures must pass alone before the rest are put down to earlier calls."""
+
+
+class Diagnosis:
+    def __init__(self, survey: Survey, executor: Executor) -> None:
+        self.survey, self.executor = survey, executor
+        self._seconds_left = BATCH_SECONDS
+
+    def causes(
+        self, symptom: Symptom, failures: list[Failure], known: Sequence[Cause] = ()
+    ) -> list[Cause]:
+        """`known` are the causes that have already taken their failures with this symptom."""
+        failures = sorted(failures, key=lambda f: (f.trial.size, f.case))
+        if symptom.severity == "warning":
+            return [self._single(symptom, symptom.kind, failures)]
+        if is_taken_spelled_otherwise(failures[0], self.executor):
+            return [self._single(symptom, "signature", failures)]
+        return [c for part in by_error_size(failures) for c in self._split(symptom, part, known)]
+
+    def shrunk(self, failure: Failure, others: Sequence[Cause] = ()) -> tuple[Failure, Trigger]:
+        """The smallest form of a failure, and the traits that it needs."""
+        search = self._search(failure, others)
+        return search.failure, self._needs(search, [failure])
+
+    def _split(self, symptom: Symptom, left: list[Failure], known: Sequence[Cause]) -> list[Cause]:
+        found: list[Cause] = []
+        special: list[Cause] = []
+        set_aside: list[Failure] = []
+        while left and len(set_aside) < _TRIES:
+            if not self._recurs_alone(symptom, left[0]):
+                set_aside.append(left.pop(0))
+                continue
+            if not special and (cause := self._other_default(symptom, left)):
+                special.append(cause)
+            else:
+                cause = self._explain(symptom, left, [*known, *found], len(found) < _MOST_SHRUNK)
+                found.append(cause)
+                # A failure that passes alone may still be this cause's, as with a stray read.
+                cause.failures += [f for f in set_aside if self._is_explained(f, cause)]
+            taken = {id(failure) for failure in cause.failures}
+            left, set_aside = ([f for f in fs if id(f) not in taken] for fs in (left, set_aside))
+        if set_aside:
+            special.append(self._of_state(symptom, set_aside + left))
+        return [*self._joined(found), *special]
+
+    def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
+        executor, key = self.executor, (failure.trial.op.name, *symptom)
+        is_familiar = key in executor.confirmed and not executor.backend.restarts_cheaply
+        if symptom.severity != "error" or is_familiar:
+            return True
+        if recurs := bool(again(failure, executor)):
+            executor.confirmed.add(key)
+        return recurs
+
+    def _explain(
+        self, symptom: Symptom, left: list[Failure], others: list[Cause], may_shrink: bool
+    ) -> Cause:
+        pivot, survey = left[0], self.survey
+        search = self._search(pivot, others, may_shrink)
+        needs = self._needs(search, left)
+        if any(form_label(pivot.trial.call.form) in other.spared for other in others):
+            needs |= dict.fromkeys(form_traits(pivot.trial.op.name, search.call.form), 1)
+        spared = self._spared_forms(search) - {form_label(pivot.trial.call.form)}
+        cause = Cause(symptom, symptom.kind, search.failure, [], needs, needs, frozenset(spared))
+        if symptom.severity == "error" and self.executor.backend.restarts_cheaply:
+            cause.example = again(search.failure, self.executor) or pivot
+            cause.is_steady = cause.example.error == search.failure.error
+        peers = self._peers(pivot, others)
+        failing = self._seen([f for f in left if form_label(f.trial.call.form) not in spared])
+        shared = common([search.traits, survey.traits(pivot)])
+        cause.trigger = peers.narrowed(needs, shared, failing, split=may_shrink)
+        cause.is_predictable = peers.predicts(cause.trigger, failing)
+        cause.failures = [pivot, *(f for f in left[1:] if self._is_explained(f, cause))]
+        return cause
+
+    def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
+        started, survey = time.monotonic(), self.survey
+        # A failure can be too large for a known cause whose trigger it has.
+        avoided = [other.explains for other in others if not self._is_explained(failure, other)]
+        deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink
+        search = Search(
+            failure, survey.dtype, survey.domain(failure), self.executor, avoided, deadline
+        )
+        shrink(search)
+        self._seconds_left -= time.monotonic() - started
+        return search
+
+    def _needs(self, search: Search, failures: list[Failure]) -> Trigger:
+        """Few traits of the shrunk call, of which each passing call near it lacks one."""
+        traits = {n: k for n, k in worth_naming(search.traits).items() if type(n) is not Detail}
+        if search.failure.fault.in_backward:
+            traits.pop(GRADIENTS, None)
+        seen = [self.survey.traits(failure) for failure in failures]
+        losses = [[n for n in traits if other.get(n, 0) < traits[n]] for other in search.passing]
+        needs: Trigger = {}
+        for lost in sorted(filter(None, losses), key=len):
+            if not needs.keys() & set(lost):
+                name = max(
+                    lost,
+                    key=lambda n: (
+                        sum(holds({n: traits[n]}, other) for other in seen),
+                        n == ELEMENTS or type(n) is Path,
+                        n,
+                    ),
+                )
+                needs[name] = traits[name]
+        with suppress(OutOfBudget):
+            for name, value in search.call.arguments.items():
+                if changed_option(name) in needs and self._needs_this_value(search, name):
+                    del needs[changed_option(name)]
+                    needs[Path(exact_option(name, value))] = 1
+        return needs
+
+    def _needs_this_value(self, search: Search, name: str) -> bool:
+        """Whether no other value of an option fails. A tolerance such as `eps` selects no code."""
+        own, default = search.call.arguments[name], search.call.signature.defaults[name]
+        others = [v for v in search.domain.options.get(name, []) if v not in (own, default)]
+        changes = (on_argument(name, lambda _, value=value: value) for value in others)
+        trials = filter(None, (retried(search.failure.trial, change) for change in changes))
+        is_tolerance = type(default) is float and 0 < default < 1e-3
+        return not is_tolerance and not any(search.outcome(trial)[0] for trial in trials)
+
+    def _spared_forms(self, search: Search) -> set[str]:
+        example, spared = search.failure.trial, set()
+        with suppress(OutOfBudget):
+            for form in (*example.op.forms, *example.op.rare_forms):
+                trial = None if form == example.call.form else retried(example, in_form(form))
+                keeps_gradients = trial and trial.call.differentiate or not example.call.upstream
+                if trial and keeps_gradients and search.outcome(trial)[1]:
+                    spared.add(form_label(form))
+        return spared
+
+    def _joined(self, parts: list[Cause]) -> list[Cause]:
+        """One fault can show under several conditions. Parts stay apart only on evidence."""
+        causes: list[Cause] = []
+        for part in sorted(parts, key=lambda part: not part.is_predictable):
+            whole = next((cause for cause in causes if not are_distinct(cause, part)), None)
+            if whole is None:
+                causes.append(part)
+                continue
+            whole.failures += part.failures
+            whole.needs = common([whole.needs, part.needs])
+            whole.trigger = common([whole.trigger, *map(self.survey.traits, part.failures)])
+            whole.spared -= {form_label(f.trial.call.form) for f in part.failures}
+        return causes
+
+    def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
+        """A warning's failures are not told apart: rounding has no trigger but bad luck."""
+        example, needs = self.shrunk(failures[0])
+        trigger = needs and common([needs, *map(self.survey.traits, failures)])
+        return Cause(symptom, kind, example, failures, {}, trigger)
+
+    def _other_default(self, symptom: Symptom, left: list[Failure]) -> Cause | None:
+        if not (differing := defaults_that_mend(left[0], self.executor)):
+            return None
+        failures = left[:1]
+        for failure in left[1:]:
+            if defaults := defaults_that_mend(failure, self.executor):
+                differing = differing & defaults or differing | defaults
+                failures.append(failure)
+        note = f"a default differs (PyTorch has {', '.join(sorted(differing))}): "
+        return replace(self._single(symptom, "signature", failures), note=note)
+
+    def _of_state(self, symptom: Symptom, failures: list[Failure]) -> Cause:
+        executor = self.executor
+        for failure in failures[:_TRIES]:
+            if example := after_needed_calls(failure, self.survey.history(failure), executor):
+                if len(example.trial.earlier) <= 2 and executor.backend.restarts_cheaply:
+                    small = self.shrunk(example)[0]
+                    alone = small._replace(trial=small.trial._replace(earlier=()))
+                    example = example if again(alone, executor) else small
+                return Cause(symptom, "state", example, failures, note="only after earlier calls: ")
+        note = "not in a fresh worker, so by chance or after other cells: "
+        return Cause(symptom, symptom.kind, failures[0], failures, is_repeatable=False, note=note)
+
+    def _is_explained(self, failure: Failure, cause: Cause) -> bool:
+        return cause.explains(failure.trial.call, self.survey.traits(failure))
+
+    def _peers(self, failure: Failure, others: Sequence[Cause]) -> Peers:
+        """Without the cases that other causes have taken, which say nothing about this one."""
+        taken = {case for other in others for case in other.cases} - {failure.case}
+        return Peers(pair for pair in self.survey.peers(failure) if pair[0] not in taken)
+
+    def _seen(self, failures: list[Failure]) -> Seen:
+        return [(failure.case, self.survey.traits(failure)) for failure in failures]
+
+
+def paths(trigger: Trigger) -> set[str]:
+    return {name for name in trigger if type(name) is Path}
+
+
+def are_distinct(a: Cause, b: Cause) -> bool:
+    """They need other code paths, or each has a trigger of its own that makes cases fail."""
+    if paths(a.needs) != paths(b.needs):
+        return True
+    return a.is_predictable and b.is_predictable and a.trigger != b.trigger

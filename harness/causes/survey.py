@@ -1,0 +1,118 @@
+"""The checks of one batch, and which of them have which traits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...protocol.calls import Call
+from ...protocol.dtypes import DType
+from ..planning import Check
+from ..shrinking.domain import Domain
+from .symptoms import Failure
+from .traits import Traits, traits_of
+from .triggers import Trigger, holds, worth_naming
+
+_CHANCE = 1e-3
+"""A trait joins a trigger if the failures would gather on it by chance less often than this."""
+_SURE_SHARE, _SURE_CASES = 0.7, 3
+
+
+class Surveyed(NamedTuple):
+    calls: list[Call]
+    """All that were made, the unjudged earlier ones too."""
+    checks: list[Check]
+    result_size: int
+
+
+class Survey:
+    def __init__(self, dtype: DType) -> None:
+        self.dtype = dtype
+        self.cases: list[Surveyed] = []
+        self._traits: dict[int, tuple[Call, Traits]] = {}
+        self._domains: dict[object, Domain] = {}
+
+    def domain(self, failure: Failure) -> Domain:
+        refusal = failure.trial.check.refusal
+        if refusal not in self._domains:
+            checks = (check for case in self.cases for check in case.checks)
+            self._domains[refusal] = Domain(c.call for c in checks if c.refusal == refusal)
+        return self._domains[refusal]
+
+    def traits(self, failure: Failure) -> Traits:
+        return self._traits_of(failure.trial.call, failure.trial.result_size)
+
+    def peers(self, failure: Failure) -> Peers:
+        """The checks that could have shown what this failure shows."""
+        refusal, backward = failure.trial.check.refusal, failure.fault.in_backward
+        return Peers(
+            (position, self._traits_of(check.call, case.result_size))
+            for position, case in enumerate(self.cases)
+            for check in case.checks
+            if check.refusal == refusal and (check.call.differentiate or not backward)
+        )
+
+    def vocabulary(self) -> Traits:
+        """Every trait that some check has."""
+        checks = ((check.call, case.result_size) for case in self.cases for check in case.checks)
+        return {name: 1 for check in checks for name in self._traits_of(*check)}
+
+    def history(self, failure: Failure) -> list[list[Call]]:
+        """The calls of each case up to the failing one."""
+        own = self.cases[failure.case].calls
+        own = own[: [call is failure.trial.call for call in own].index(True)]
+        return [*(case.calls for case in self.cases[: failure.case]), own]
+
+    def _traits_of(self, call: Call, result_size: int) -> Traits:
+        if id(call) not in self._traits:
+            self._traits[id(call)] = call, traits_of(call, self.dtype, result_size)
+        return self._traits[id(call)][1]
+
+
+Seen = Sequence[tuple[int, Traits]]
+"""Checks, each as its case's position and its traits. Cases are counted, as forms fail together."""
+
+
+class Peers(list[tuple[int, Traits]]):
+    def predicts(self, trigger: Trigger, failing: Seen) -> bool:
+        """Whether most cases with the trigger fail, and enough do to tell."""
+        failed = len(_cases(trigger, failing))
+        return failed >= max(_SURE_CASES, _SURE_SHARE * len(_cases(trigger, self)))
+
+    def narrowed(self, trigger: Trigger, among: Traits, failing: Seen, *, split: bool) -> Trigger:
+        """Adds the traits on which the failures gather. With `split`, some may be left outside."""
+        while True:
+            inside = [pair for pair in failing if holds(trigger, pair[1])]
+            peers = [pair for pair in self if holds(trigger, pair[1])]
+            may_split = split and not self.predicts(trigger, inside)
+            chances = {}
+            for name, least in worth_naming(among).items():
+                trait = {name: least}
+                keeps_all = all(holds(trait, traits) for _, traits in inside)
+                if name not in trigger and (
+                    keeps_all or (may_split and self.predicts(trigger | trait, inside))
+                ):
+                    chances[name] = _chance(trait, peers, inside), not keeps_all
+            likely = [(loses, p, name) for name, (p, loses) in chances.items() if p < _CHANCE]
+            if not likely:
+                return trigger
+            name = min(likely)[2]
+            trigger = trigger | {name: among[name]}
+
+
+def _cases(trigger: Trigger, checks: Seen) -> set[int]:
+    return {case for case, traits in checks if holds(trigger, traits)}
+
+
+def _chance(trait: Trigger, peers: Seen, failing: Seen) -> float:
+    """That as many of the failing cases would have the trait, if it had nothing to do with them."""
+    total, having = len(_cases({}, peers)), len(_cases(trait, peers))
+    failed, both = len(_cases({}, failing)), len(_cases(trait, failing))
+    if not both or having == total or failed > total:
+        return 1.0
+    ways = sum(
+        math.comb(having, k) * math.comb(total - having, failed - k)
+        for k in range(both, failed + 1)
+    )
+    return ways / math.comb(total, failed)

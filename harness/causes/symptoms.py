@@ -1,0 +1,123 @@
+"""What a failed check shows, without the particulars of its case."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...reports.model import SEVERITIES, ErrorSize
+from ..judge import Fault, Verdict
+from ..trial import Trial
+
+_DTYPE_NAME = r"\b(b?float|u?int|complex)\d+\b|\bbool\b"
+_SCALAR_TYPE = r"\b(Bool|Byte|Char|Short|Int|Long|Half|BFloat16|(Complex)?(Float|Double))\b"
+_PARTICULARS = re.compile(
+    rf"'[A-Z]\w*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|{_DTYPE_NAME}|{_SCALAR_TYPE}"
+    r"|\b0x[\da-f]+|-?\d[\d.e+-]*|-?\b(inf|nan)\b"
+)
+# A bad read ends in any signal or any wrong number, so how it ended tells no causes apart.
+_PLAIN = {
+    "crash": "the worker dies",
+    "value": "the result is wrong",
+    "gradient": "a gradient is wrong",
+}
+_MARGIN = 100
+"""How much worse than its worst known case a failure may be, and still have the same cause."""
+
+
+class Symptom(NamedTuple):
+    kind: str
+    pattern: str
+
+    @property
+    def severity(self) -> str:
+        return SEVERITIES[self.kind]
+
+    def fault_in(self, verdict: Verdict) -> Fault | None:
+        return next((fault for fault in verdict.faults if symptom_of(fault) == self), None)
+
+
+class Error(NamedTuple):
+    """The largest among the bad elements of one result."""
+
+    relative: float
+    """As a share of the larger of the actual and the expected value, and at most 1."""
+    absolute: float
+
+    def fits(self, size: ErrorSize) -> bool:
+        if size.absolute is not None:
+            return self.absolute <= _MARGIN * size.absolute
+        return self.relative <= _MARGIN * size.relative
+
+
+class Failure(NamedTuple):
+    trial: Trial
+    fault: Fault
+    case: int = -1
+    """Its case's position in the batch, if it was generated."""
+
+    @property
+    def error(self) -> Error | None:
+        miss = self.fault.miss
+        if miss is None:
+            return None
+        actual, expected = miss.actual[miss.flags], miss.expected.values[miss.flags]
+        # Integers are subtracted before they are widened, which would lose their last bits.
+        gaps = np.nan_to_num(np.abs(actual - expected) * 1.0, nan=math.inf, posinf=math.inf)
+        sizes = np.maximum(np.abs(actual * 1.0), np.abs(expected * 1.0))
+        shares = np.nan_to_num(np.where(gaps == 0, 0, np.abs(gaps) / sizes), nan=1.0)
+        return Error(min(float(shares.max()), 1.0), float(np.abs(gaps).max()))
+
+
+def symptom_of(fault: Fault) -> Symptom:
+    pattern = _PLAIN.get(fault.kind) or _PARTICULARS.sub("#", printable(fault.message))
+    return Symptom(fault.kind, pattern)
+
+
+def printable(text: str) -> str:
+    """Backends put colour codes and stray bytes into their messages."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def passes(verdict: Verdict) -> bool:
+    return verdict.judged and all(SEVERITIES[f.kind] == "warning" for f in verdict.faults)
+
+
+def error_size(failures: Sequence[Failure]) -> ErrorSize | None:
+    """A stray term is off by a steady amount, and a wrong factor by a steady share."""
+    errors = [error for failure in failures if (error := failure.error)]
+    if not errors:
+        return None
+    relative, absolute = zip(*errors, strict=True)
+    is_steady = 0 < max(absolute) < math.inf and (
+        max(absolute) * min(relative) * 10 < max(relative) * min(absolute)
+    )
+    return ErrorSize(max(relative), max(absolute) if is_steady else None)
+
+
+def widest(a: ErrorSize | None, b: ErrorSize | None) -> ErrorSize | None:
+    if not (a and b):
+        return a or b
+    absolute = max(a.absolute, b.absolute) if a.absolute and b.absolute else None
+    return ErrorSize(max(a.relative, b.relative), absolute)
+
+
+def by_error_size(failures: list[Failure]) -> list[list[Failure]]:
+    """Slight and gross errors apart, if many are slight and nothing lies between the two."""
+    if failures[0].fault.miss is None:
+        return [failures]
+    ranked = sorted(((f.error or Error(0, 0), k) for k, f in enumerate(failures)))
+    for cut in range(1, len(ranked)):
+        if ranked[cut][0].relative > 1000 * ranked[cut - 1][0].relative:
+            slight, gross = (
+                [failures[k] for k in sorted(k for _, k in part)]
+                for part in (ranked[:cut], ranked[cut:])
+            )
+            size = error_size(slight)
+            if len({f.case for f in slight}) >= 8 and size and not ranked[cut][0].fits(size):
+                return [slight, gross]
+    return [failures]

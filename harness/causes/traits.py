@@ -1,0 +1,206 @@
+"""What can be said of a call: the vocabulary of triggers.
+
+Each trait reads on after "only". Known-findings files store these words, so they must not change.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ...cases.catalogue import OPS
+from ...protocol.arrays import Array, dense_strides, named_arrays
+from ...protocol.calls import Call, Form
+from ...protocol.dtypes import DTYPES, DType
+from ...reference_impls.elements import widened
+
+
+class Path(str):
+    """A trait that selects other code, so that needing it sets a cause apart."""
+
+
+class Degree(str):
+    """A trait of values or sizes. It may select code, or only make a fault large enough to see."""
+
+
+class Detail(str):
+    """A trait that shrinking does not test. It joins a trigger only on statistical evidence."""
+
+
+Traits = dict[str, int]
+"""Measures have their value, which stands for the N in their name. Other traits have 1."""
+
+ELEMENTS, LENGTH = Degree("from N elements"), Detail("from length N")
+RANK, TENSORS = Degree("from rank N"), Degree("from N tensors")
+LEAST_WORTH_NAMING = {ELEMENTS: 8, LENGTH: 8, RANK: 3, TENSORS: 5}
+GRADIENTS = Path("with gradients")
+_SHARED_VALUE = Degree("when operands share a value")
+LARGE, SMALL, LARGE_INTEGER = 10, 0.1, 100
+FEW = 11
+"""More elements than this are taken to have equal ones, as shrinking repeats its plain values."""
+
+
+def traits_of(call: Call, dtype: DType, result_size: int) -> Traits:
+    inputs = {name: value for name, value in call.arguments.items() if name != "out"}
+    arrays = named_arrays(inputs)
+    found = [*form_traits(call.signature.op, call.form), *_of_operands(inputs, dtype)]
+    found.append(GRADIENTS if call.differentiate else Detail("without gradients"))
+    for name, array in arrays.items():
+        name = name.partition("[")[0]
+        for trait in _of_values(array.dtype, array.data):
+            found += trait, Detail(f"{trait} in {name}")
+        found += _of_layout(array, name, is_input=True)
+    for array in call.upstream:
+        found += _of_layout(array, "the upstream gradient", is_input=False)
+    if out := call.arguments.get("out"):
+        found += _of_layout(out, "out", is_input=False)
+        found += [Path("when out is an input")] * any(out is x for x in arrays.values())
+        found += [Path("when out is resized")] * call.resizes_out
+    for name, value in inputs.items():
+        found += _of_argument(name, value, call.signature.defaults, dtype)
+    if not any(x.layout for x in arrays.values()):
+        found.append(Detail("when contiguous"))
+    shapes = [x.shape for x in arrays.values()]
+    return dict.fromkeys(found, 1) | {
+        ELEMENTS: max([result_size, *map(math.prod, shapes)]),
+        LENGTH: max((n for shape in shapes for n in shape), default=0),
+        RANK: max(map(len, shapes), default=0),
+        TENSORS: len(shapes),
+    }
+
+
+def form_traits(op_name: str, form: Form) -> list[str]:
+    op = OPS[op_name]
+    traits: list[str] = [Path(f"in the {form.style} form")] * (form.style != op.forms[0].style)
+    if form.path not in (op.name, f"{op.name}_", op.module):
+        traits.append(Path(f"as {form.path.removesuffix('_')}"))
+    return traits
+
+
+def changed_option(name: str) -> Degree:
+    return Degree(f"with another {name} than the default")
+
+
+def exact_option(name: str, value: Any) -> str:
+    return f"with {name}={int(value) if type(value) is float and value.is_integer() else value!r}"
+
+
+def is_option(name: str, defaults: dict[str, Any]) -> bool:
+    return defaults.get(name) is not None
+
+
+def _of_layout(array: Array, name: str, is_input: bool) -> Iterator[str]:
+    layout = array.layout
+    if layout is None:
+        return
+    if layout.offset:
+        named = f"when {name} has a storage offset"
+        yield from (Path("with a storage offset"), Detail(named)) if is_input else (Path(named),)
+    if layout.strides != dense_strides(array.shape):
+        named = f"when {name} is non-contiguous"
+        yield from (Path("when non-contiguous"), Detail(named)) if is_input else (Path(named),)
+        strides = [s for s, n in zip(layout.strides, array.shape, strict=True) if n > 1]
+        if 0 in strides:
+            yield Detail("with a stride of 0")
+        elif strides != sorted(strides, reverse=True):
+            yield Detail("with permuted axes")
+
+
+def _of_operands(inputs: dict[str, Any], dtype: DType) -> Iterator[str]:
+    arrays = named_arrays(inputs)
+    if len(list(_leaves(list(inputs.values()), Array))) > len(arrays):
+        yield from (Path("with the same tensor twice"), _SHARED_VALUE)
+    if len({x.shape for x in arrays.values()}) > 1:
+        yield Degree("when shapes differ")
+    if arrays and all(math.prod(x.shape) == 1 for x in arrays.values()):
+        yield Detail("with a single element")
+    for name, array in arrays.items():
+        name = name.partition("[")[0]
+        if array.dtype != dtype.name:
+            yield from (Path("with mixed dtypes"), Detail(f"when {name} is {array.dtype}"))
+        if not array.data:
+            yield from (Path("when empty"), Detail(f"when {name} is empty"))
+        if not array.shape:
+            yield from (Degree("with a 0-d tensor"), Detail(f"when {name} is 0-d"))
+    numbers = {name: v for name, v in inputs.items() if type(v) in (int, float) and name != "dim"}
+    operands = [_distinct(x.dtype, x.data) for x in list(arrays.values())[:4] if x.dtype != "bool"]
+    operands += [np.array([number * 1.0]) for number in numbers.values()]
+    if any(np.intersect1d(a, b, assume_unique=True).size for a, b in combinations(operands, 2)):
+        yield _SHARED_VALUE
+    for (first, a), (second, b) in combinations(numbers.items(), 2):
+        if a > b:
+            yield Detail(f"when {first} > {second}")
+
+
+def _of_argument(name: str, value: Any, defaults: dict[str, Any], dtype: DType) -> Iterator[str]:
+    sort = {Array: "a tensor", list: "a sequence", tuple: "a sequence"}.get(type(value), "a scalar")
+    if is_option(name, defaults):
+        yield Detail(exact_option(name, value))
+        if value != defaults[name]:
+            yield changed_option(name)
+        if name == "dim" and value < 0:
+            yield Detail("with a negative dim")
+        return
+    if value is None:
+        return
+    yield Detail(f"when {name} is {sort}")
+    if name in defaults:
+        yield Degree(f"with {name}")
+    if type(value) in (int, float, bool):
+        yield Detail(exact_option(name, value))
+        yield Detail(f"when {name} is of type {type(value).__name__}")
+    for number in _leaves([value], int, float):
+        if math.isnan(number) or math.isinf(number):
+            yield Path("with NaN" if math.isnan(number) else "with infinity")
+        elif not dtype.real.min <= number <= dtype.real.max:
+            yield Detail(f"when {name} does not fit the dtype")
+        if number < 0:
+            yield Degree(f"with a negative {name}")
+
+
+def _leaves(items: Any, *types: type) -> Iterator[Any]:
+    for item in items:
+        if type(item) in types:
+            yield item
+        elif type(item) in (list, tuple):
+            yield from _leaves(item, *types)
+
+
+@lru_cache(maxsize=32)
+def _distinct(dtype_name: str, data: bytes) -> np.ndarray:
+    return np.unique(widened(Array(dtype_name, (), data)))
+
+
+@lru_cache(maxsize=32)
+def _of_values(dtype_name: str, data: bytes) -> list[str]:
+    dtype = DTYPES[dtype_name]
+    if dtype_name == "bool" or not data:
+        return []
+    values = widened(Array(dtype_name, (), data))
+    repeats = len(values) > FEW or len(_distinct(dtype_name, data)) < len(values)
+    values = values.view(np.float64) if dtype.is_complex else values.astype(np.float64, copy=False)
+    sizes = np.abs(values)
+    finite = sizes[(sizes > 0) & (sizes < math.inf)]
+    least, most = (finite.min(), finite.max()) if len(finite) else (1, 1)
+    large = LARGE if dtype.inexact else LARGE_INTEGER
+    facts = {
+        Path("with NaN"): np.isnan(values).any(),
+        Path("with infinity"): np.isinf(values).any(),
+        Degree("with a zero"): not sizes.all(),
+        Degree("with a negative value"): (values < 0).any(),
+        Degree("with a whole number"): dtype.inexact and (finite == np.rint(finite)).any(),
+        Degree("with equal elements"): repeats,
+        Degree(f"with a magnitude of {large} or more"): most >= large,
+        Degree(f"with a magnitude below {SMALL}"): least < SMALL,
+        Detail("with -0.0"): np.signbit(values[values == 0]).any(),
+        Detail("with a magnitude above 1e4"): most > 1e4,
+        Detail("with a magnitude above 1e15"): most > 1e15,
+        Detail("with a magnitude below 1e-4"): least < 1e-4,
+        Detail("with a subnormal"): dtype.inexact and least < dtype.real.smallest_normal,
+    }
+    return [trait for trait, holds in facts.items() if holds]

@@ -1,0 +1,1 @@
+"""Known-findings files: reading them, holding runs against them, and writing them."""

@@ -1,0 +1,175 @@
+"""Bringing a known-findings file in line with a run."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from ...protocol.dtypes import DTYPES
+from ...reports.model import Cell, ErrorSize, Finding, Run
+from ..causes.symptoms import Error, widest
+from ..causes.triggers import common, from_words, in_words
+from .entries import Contents, Entry, Example, Sample, WorstError
+
+_LONGEST_EXAMPLE = 4000
+"""Characters. A longer one would drown the review, and its entry goes without."""
+
+Found = dict[str, Finding]
+"""One cause's findings by dtype."""
+
+
+class Accepted(NamedTuple):
+    contents: Contents
+    added: list[Entry]
+    changed: list[Entry]
+    removed: list[Entry]
+
+
+def accept(run: Run, old: Contents, reason: str) -> Accepted:
+    """Entries of the ops and dtypes that the run did not check stay as they are."""
+    cells = {(cell.op, cell.dtype): cell for cell in run.cells}
+    causes: dict[tuple[str, str], Found] = {}
+    for cell in run.cells:
+        for finding in cell.findings:
+            causes.setdefault((cell.op, finding.cause), {})[cell.dtype] = finding
+    before = {entry.id: entry for entry in old.finding}
+    after = {}
+    for entry in old.finding:
+        gone = [d for d in entry.dtypes if _is_gone(entry, cells.get((entry.op, d)), run, old)]
+        if len(gone) < len(entry.dtypes):
+            after[entry.id] = _in_dtypes(entry, set(entry.dtypes) - set(gone))
+    removed = [entry for entry in old.finding if entry.id not in after]
+    for (op, name), found in causes.items():
+        checked = {dtype for cell_op, dtype in cells if cell_op == op}
+        entry = _entry(op, found, after.get(name), checked, run.seed)
+        heirs = [before.get(name), *(e for e in removed if _is_renamed(e, entry))]
+        reasons = [*(e.reason for e in heirs if e), *(f.reason for f in found.values()), reason]
+        after[name] = replace(entry, reason=next(filter(None, reasons), ""))
+    ops = {entry.op for entry in after.values()}
+    samples = {op: _sample(op, run, old.sample.get(op)) for op in sorted(ops)}
+    entries = [after[name] for name in dict.fromkeys([*before, *sorted(after)]) if name in after]
+    return Accepted(
+        replace(old, finding=entries, sample={op: s for op, s in samples.items() if s}),
+        [entry for entry in entries if entry.id not in before],
+        [entry for entry in entries if before.get(entry.id, entry) != entry],
+        [entry for entry in removed if entry.id not in after],
+    )
+
+
+def _is_gone(entry: Entry, cell: Cell | None, run: Run, old: Contents) -> bool:
+    if cell is None or any(finding.cause == entry.id for finding in cell.findings):
+        return False
+    if run.known and any(listed.id == entry.id for listed in run.known.entries):
+        return entry.id in cell.gone
+    # The run did not try the entry's example, so only the very same cases can clear it.
+    was, now = old.sample.get(entry.op), cell.sample
+    is_judged = cell.status not in ("gap", "unchecked")
+    return bool(was and now and is_judged and run.seed == entry.seed) and (
+        (was and (was.cases, was.generators)) == (now and (now.cases, now.generators))
+    )
+
+
+def _is_renamed(old: Entry, new: Entry) -> bool:
+    a, b = from_words(old.trigger).keys(), from_words(new.trigger).keys()
+    return (old.op, old.kind, old.symptom) == (new.op, new.kind, new.symptom) and (a <= b or b <= a)
+
+
+def _in_dtypes(entry: Entry, dtypes: set[str]) -> Entry:
+    if dtypes == set(entry.dtypes):
+        return entry
+    example = entry.example and replace(
+        entry.example,
+        fails_in=[name for name in entry.example.fails_in if name in dtypes],
+        error={name: size for name, size in entry.example.error.items() if name in dtypes},
+    )
+    return replace(entry, dtypes=[name for name in DTYPES if name in dtypes], example=example)
+
+
+def _entry(op: str, found: Found, old: Entry | None, checked: set[str], seed: int) -> Entry:
+    findings = list(found.values())
+    fresh = {dtype: f for dtype, f in found.items() if not (old and f.known)}
+    dtypes = {*found, *(d for f in findings for d in f.example_dtypes if d in checked)}
+    # An entry that the run did not use, or used in every dtype, is replaced by what the run shows.
+    if old and len(fresh) == len(found) and set(old.dtypes) <= checked and old.seed == seed:
+        old = None
+    triggers = [from_words(item.trigger) for item in (*findings, *filter(None, [old]))]
+    spares = [set(item.spares) for item in (*findings, *filter(None, [old]))]
+    entry = Entry(
+        id=findings[0].cause,
+        op=op,
+        kind=findings[0].kind,
+        symptom=findings[0].symptom,
+        dtypes=list(DTYPES),
+        trigger=in_words(common(triggers)),
+        spares=sorted(set.intersection(*spares)),
+        worst_error=_worst_error(findings, old),
+        seed=old.seed if old else seed,
+        example=old.example if old and not fresh else _example(fresh),
+    )
+    return _in_dtypes(entry, dtypes | set(old.dtypes if old else ()))
+
+
+def _worst_error(findings: list[Finding], old: Entry | None) -> WorstError | None:
+    was = old.worst_error if old else None
+    size = start = was and ErrorSize(was.relative, was.absolute)
+    for finding in findings:
+        error = finding.error
+        # What an entry already covers must not raise its limit, or each accept would loosen it.
+        is_covered = (
+            start and error and Error(error.relative, error.absolute or 0.0).fits(start)
+        ) and finding.known
+        size = size if is_covered else widest(size, error)
+    return size and WorstError(
+        relative=_short(size.relative), absolute=size.absolute and _short(size.absolute)
+    )
+
+
+def _example(found: Found) -> Example | None:
+    def size(dtype: str) -> tuple[int, int, bool, int]:
+        finding = found[dtype]
+        reach = len(finding.example_dtypes)
+        return -reach, finding.elements, dtype != "float32", len(str(finding.example))
+
+    usable = [d for d, f in found.items() if f.example and len(str(f.example)) <= _LONGEST_EXAMPLE]
+    if not usable:
+        return None
+    finding = found[dtype := min(usable, key=size)]
+    errors = {name: _short(error) for name, error in finding.example_errors.items()}
+    fails_in = [name for name in DTYPES if name in finding.example_dtypes]
+    facts = {"dtype": dtype, "fails_in": fails_in, "error": errors}
+    return msgspec.convert(facts | (finding.example or {}), Example)
+
+
+def _sample(op: str, run: Run, old: Sample | None) -> Sample | None:
+    samples = {c.dtype: c.sample for c in run.cells if c.op == op and c.sample}
+    if not samples:
+        return None if any(cell.op == op for cell in run.cells) else old
+    first = next(iter(samples.values()))
+    new = Sample(seed=run.seed, cases=first.cases, generators=first.generators, dtypes=[])
+    if old is None or (old.seed, old.cases, old.generators) != (
+        run.seed,
+        new.cases,
+        new.generators,
+    ):
+        old = new
+    counts = {
+        severity: {
+            dtype: count
+            for dtype in DTYPES
+            if (
+                count := (
+                    samples[dtype].failing.get(severity)
+                    if dtype in samples
+                    else getattr(old, severity).get(dtype)
+                )
+            )
+        }
+        for severity in ("error", "gap", "warning")
+    }
+    return replace(new, dtypes=[d for d in DTYPES if d in samples or d in old.dtypes], **counts)
+
+
+def _short(number: float) -> float:
+    return float(f"{min(number, 1e308):.3g}")

@@ -1,0 +1,149 @@
+"""The known-findings file: its schema, and reading it. docs/known.md describes the format."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import tomllib
+
+from ...cases.catalogue import OPS
+from ...protocol.dtypes import DTYPES
+from ...reports.model import SEVERITIES, KnownEntry, KnownFile
+from ..errors import RunError
+from ..selection import unknown
+from .stored_calls import StoredCall, Table, restored
+
+FORMAT_VERSION = 1
+_LARGEST_FILE = 20 * 2**20
+
+
+class WorstError(Table, kw_only=True):
+    relative: float
+    absolute: float | None = None
+
+
+class Example(StoredCall, kw_only=True):
+    dtype: str
+    fails_in: list[str]
+    """The dtypes in which it fails once its tensors are converted."""
+    error: dict[str, float] = {}
+    """Its absolute error in each of those, where that is finite and repeatable."""
+
+
+class Entry(Table, kw_only=True):
+    id: str
+    reason: str = ""
+    op: str
+    kind: str
+    symptom: str
+    dtypes: list[str]
+    trigger: list[str] = []
+    spares: list[str] = []
+    worst_error: WorstError | None = None
+    seed: int
+    """Of the run that found it."""
+    example: Example | None = None
+
+
+class Sample(Table, kw_only=True):
+    """How many of an op's cases failed when its findings were accepted."""
+
+    seed: int
+    cases: int
+    generators: str
+    dtypes: list[str]
+    error: dict[str, int] = {}
+    gap: dict[str, int] = {}
+    warning: dict[str, int] = {}
+
+
+class Contents(Table, kw_only=True):
+    format_version: int
+    finding: list[Entry] = []
+    sample: dict[str, Sample] = {}
+
+
+@dataclass(frozen=True)
+class KnownOfOp:
+    entries: list[Entry]
+    sample: Sample | None
+
+
+@dataclass(frozen=True)
+class Known:
+    path: Path
+    contents: Contents
+
+    def of(self, op: str) -> KnownOfOp:
+        entries = [entry for entry in self.contents.finding if entry.op == op]
+        return KnownOfOp(entries, self.contents.sample.get(op))
+
+    def record(self, ops: set[str]) -> KnownFile:
+        digest = hashlib.sha256(msgspec.json.encode(self.contents)).hexdigest()[:12]
+        entries = [e for e in self.contents.finding if e.op in ops]
+        listed = [KnownEntry(e.id, e.op, e.kind, e.dtypes, e.reason) for e in entries]
+        return KnownFile(str(self.path), digest, listed)
+
+
+def text_of(path: Path) -> str:
+    if not path.is_file():
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise RunError(f"{path} {problem}. `opparity accept DIR --known FILE` writes such a file.")
+    if path.stat().st_size > _LARGEST_FILE:
+        raise RunError(f"{path} is over {_LARGEST_FILE >> 20} MiB, the most for known findings")
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise RunError(f"{path} is not UTF-8, as TOML must be: {error}") from error
+
+
+def read_known(path: Path) -> Known:
+    try:
+        # An empty file knows nothing, so that a gate can be set up before there is any finding.
+        tables = tomllib.loads(text_of(path)) or {"format_version": FORMAT_VERSION}
+        version = tables.get("format_version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(f"its format_version is {version}, which needs a newer opparity")
+        contents = msgspec.convert(tables, Contents)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise RunError(f"{path} cannot be read as known findings: {error}") from error
+    validate(contents, path)
+    return Known(path, contents)
+
+
+def validate(contents: Contents, path: Path) -> None:
+    seen = set()
+    for entry in contents.finding:
+        try:
+            if entry.id in seen:
+                raise ValueError("there are two entries with this id")
+            seen.add(entry.id)
+            _validate_entry(entry)
+        except (RunError, ValueError) as error:
+            raise RunError(f"{path}, entry {entry.id!r}: {error}") from error
+
+
+def _validate_entry(entry: Entry) -> None:
+    example = entry.example
+    dtypes = [*entry.dtypes, *([example.dtype, *example.fails_in] if example else [])]
+    for what, names, legal in (
+        ("op", [entry.op], OPS),
+        ("kind", [entry.kind], SEVERITIES),
+        ("dtype", dtypes, DTYPES),
+    ):
+        for name in names:
+            if name not in legal:
+                raise unknown(what, name, {known: known for known in legal}, "")
+    start, _, digest = entry.id.rpartition("-")
+    if start != f"{entry.op}-{entry.kind}" or not (digest.isascii() and digest.isalnum()):
+        raise ValueError(f"the id must be {entry.op}-{entry.kind}- and then letters or digits")
+    if example:
+        try:
+            with np.errstate(all="ignore"):
+                restored(OPS[entry.op], example)
+        except ValueError as error:
+            raise ValueError(f"in its example, {error}") from error

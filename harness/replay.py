@@ -1,0 +1,75 @@
+"""Trying a stored run's findings again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ..cases.catalogue import OPS
+from ..reports.model import SEVERITIES, Cell, Finding, Run
+from .causes.symptoms import Failure, printable, symptom_of
+from .cell import batches_of, check_batch
+from .errors import RunError
+from .example import make_example
+from .execution import Executor
+from .known.stored_calls import StoredCall, restored
+from .selection import unknown
+from .trial import verdict_of
+
+Stored = tuple[Cell, Finding]
+
+
+class Replay(NamedTuple):
+    finding: Finding
+    problem: str
+    """What is wrong now; nothing if the finding is gone."""
+
+
+def select_findings(run: Run, names: Sequence[str]) -> list[Stored]:
+    """By their ids, or their causes'. All if there is no name."""
+    stored = [(cell, finding) for cell in run.cells for finding in cell.findings]
+    legal = {name: name for _, finding in stored for name in (finding.id, finding.cause)}
+    for name in names:
+        if name not in legal:
+            raise unknown("finding", name, legal, "The run's findings.csv lists them.")
+    return [(cell, f) for cell, f in stored if not names or f.id in names or f.cause in names]
+
+
+def replay(run: Run, stored: Sequence[Stored], executor: Executor) -> Iterator[Replay]:
+    cells: dict[tuple[str, str], list[Finding]] = {}
+    for cell, finding in stored:
+        if cell.op not in OPS:
+            raise RunError(f"this version of opparity has no op {cell.op!r}")
+        if finding.example:
+            with np.errstate(all="ignore"):
+                yield Replay(finding, _by_example(cell, finding, executor))
+            continue
+        # With no single call to show it, only its cell can.
+        if (key := (cell.op, cell.dtype)) not in cells:
+            cases = run.cases_per_cell or OPS[cell.op].default_cases
+            tallies = (check_batch(b, executor) for b in batches_of(*key, run.seed, cases))
+            cells[key] = [draft.finding for tally in tallies for draft in tally.drafts.values()]
+        alike = [
+            f for f in cells[key] if f.kind == finding.kind and finding.symptom in ("", f.symptom)
+        ]
+        yield Replay(finding, alike[0].message if alike else "")
+
+
+def _by_example(cell: Cell, finding: Finding, executor: Executor) -> str:
+    try:
+        trial = restored(OPS[cell.op], msgspec.convert(finding.example, StoredCall))
+    except ValueError as error:
+        raise RunError(f"the stored example of {finding.id} is damaged: {error}") from error
+    if executor.backend.restarts_cheaply:
+        executor.backend.refresh()
+    verdict = verdict_of(trial, executor, executor.timeout)
+    same = [f for f in verdict.faults if symptom_of(f).pattern == finding.symptom]
+    # Another fault can hide this one. A gap elsewhere, such as no gradients, cannot.
+    hiding = [f for f in verdict.faults if SEVERITIES[f.kind] == "error" or not verdict.judged]
+    if same or hiding:
+        example = make_example(Failure(trial, (same or hiding)[0]), "", executor.backend)
+        return ("" if same else "fails in another way: ") + printable(example.message)
+    return "" if verdict.judged else "the call can no longer be judged"

@@ -1,0 +1,1 @@
+"""Making a failing call as small and plain as it can be while it still fails."""

@@ -1,0 +1,121 @@
+"""Keeping the smallest failure so far, and trying changes on it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+
+from ...protocol.arrays import map_arrays, named_arrays
+from ...protocol.calls import Call
+from ...protocol.dtypes import DType
+from ..causes.symptoms import Failure, Symptom, passes, symptom_of
+from ..causes.traits import Detail, Traits, traits_of
+from ..causes.triggers import worth_naming
+from ..execution import Executor
+from ..judge import Verdict
+from ..trial import Trial, verdict_of
+from .calls import Change, retried
+from .domain import Domain
+
+_MOST_CALLS = 400
+_HANG_LIMIT = 0.2
+"""Seconds that count as a hang while shrinking. The result is confirmed with the usual limit."""
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+def quick_verdict(trial: Trial, symptom: Symptom, executor: Executor) -> Verdict:
+    return verdict_of(trial, executor, _HANG_LIMIT if symptom.kind == "timeout" else None)
+
+
+def least(number: int, still_fails: Callable[[int], bool], floor: int) -> int:
+    # Hypothesis's engine around this class would cost more for each call than judging it does.
+    from hypothesis.internal.conjecture.shrinking import Integer
+
+    if number <= floor:
+        return number
+    return floor + Integer.shrink(number - floor, lambda n: still_fails(n + floor))
+
+
+class Search:
+    """A change is kept if the call shows the same symptom, and cannot owe it to another cause.
+
+    So it must gain no trait, stay clear of the causes found so far, and keep its error's size.
+    """
+
+    def __init__(
+        self,
+        failure: Failure,
+        dtype: DType,
+        domain: Domain,
+        executor: Executor,
+        explained: Sequence[Callable[[Call, Traits], bool]],
+        deadline: float,
+    ) -> None:
+        self.failure, self.dtype, self.domain = failure, dtype, domain
+        self.traits = self._traits_of(failure.trial)
+        self.passing: list[Traits] = []
+        """The traits of the changed calls that passed, and so lack something that is needed."""
+        self._symptom = symptom_of(failure.fault)
+        self._executor, self._explained, self._deadline = executor, explained, deadline
+        error, room = failure.error, 100 if self._symptom.severity == "error" else 4
+        self._least_error = error.relative / room if error else 0.0
+        self._tried = {_key(failure.trial.call)}
+        self._calls = 0
+
+    @property
+    def call(self) -> Call:
+        return self.failure.trial.call
+
+    def attempt(self, change: Change, start: Trial | None = None) -> bool:
+        """Whether the change, made to `start` or else to the best call so far, was kept."""
+        start = start or self.failure.trial
+        key = _key(changed := change(start.call))
+        if key in self._tried:
+            return False
+        self._tried.add(key)
+        trial = retried(start, change) if self.domain.has(changed) else None
+        if trial is None:
+            return False
+        traits = self._traits_of(trial)
+        gains = any(
+            n > self.traits.get(name, 0) and type(name) is not Detail
+            for name, n in worth_naming(traits).items()
+        )
+        if gains or any(explains(trial.call, traits) for explains in self._explained):
+            return False
+        failure, passed = self.outcome(trial)
+        if passed:
+            self.passing.append(traits)
+        if failure is None or (failure.error or (0.0,))[0] < self._least_error:
+            return False
+        self.failure, self.traits = failure, traits
+        self._tried.add(_key(trial.call))
+        return True
+
+    def minimise(self, number: int, change_to: Callable[[int], Change], floor: int = 0) -> None:
+        """Lowers a number that the call has now as far as it goes."""
+        start = self.failure.trial
+        least(number, lambda n: self.attempt(change_to(n), start), floor)
+
+    def outcome(self, trial: Trial) -> tuple[Failure | None, bool]:
+        """The trial's failure with the symptom, if it has one, and whether it passed."""
+        self._calls += 1
+        if self._calls > _MOST_CALLS or time.monotonic() > self._deadline:
+            raise OutOfBudget
+        verdict = quick_verdict(trial, self._symptom, self._executor)
+        fault = self._symptom.fault_in(verdict)
+        return fault and Failure(trial, fault), not fault and passes(verdict)
+
+    def _traits_of(self, trial: Trial) -> Traits:
+        return traits_of(trial.call, self.dtype, trial.result_size)
+
+
+def _key(call: Call) -> tuple[object, ...]:
+    """Equal for equal calls. Which arguments are one tensor shows in the names that are listed."""
+    arrays = named_arrays(call.arguments)
+    tracked = [name for name, x in arrays.items() if any(x is y for y in call.differentiate)]
+    rest = repr(map_arrays(lambda _: None, call.arguments))
+    return call.form, rest, *arrays.items(), *tracked, call.upstream, call.resizes_out

@@ -1,0 +1,114 @@
+"""The moves that make a call smaller: fewer items, shorter axes, lower ranks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from ...protocol.arrays import Array
+from ...protocol.calls import Call
+from . import tensors
+from .calls import UPSTREAM, Change, on_argument, on_tensors, tensors_of
+from .search import Search, least
+
+Axes = Callable[[str, int], bool]
+"""(a tensor's name, an axis counted from the last as -1) -> whether it is meant."""
+
+_FEW_TENSORS = 6
+
+
+def shrink_sizes(search: Search) -> None:
+    search.attempt(_reshaped(lambda x: tuple(max(n, 1) for n in x.shape)))
+    search.attempt(_reshaped(lambda x: x.shape or (1,)))
+    for name, value in search.call.arguments.items():
+        if type(value) in (list, tuple):
+            _from_both_ends(search, len(value), partial(_fewer_items, name))
+    for axes in _axis_groups(search.call):
+        for length in sorted(_lengths(search.call, axes), reverse=True):
+            _from_both_ends(search, length, partial(_shorter, axes, length))
+    for axis in range(-_rank(search.call), 0):
+        search.attempt(partial(_without_axis, axis))
+    search.attempt(_reshaped(lambda x: (math.prod(x.shape),) if x.shape else ()))
+
+
+def _from_both_ends(search: Search, length: int, keeping: Callable[[slice], Change]) -> None:
+    """First drops what follows the culprit, and then what comes before it."""
+    start = search.failure.trial
+    stop = least(length, lambda n: search.attempt(keeping(slice(n)), start), 1)
+    least(stop, lambda n: search.attempt(keeping(slice(stop - n, stop)), start), 1)
+
+
+def _axis_groups(call: Call) -> Iterator[Axes]:
+    """Axes of one length may have to stay equal. Try all, then those that broadcast, then each."""
+    yield lambda name, axis: True
+    for position in range(-_rank(call), 0):
+        yield lambda name, axis, position=position: axis == position
+    names = [name for name in tensors_of(call) if not name.startswith(("out", UPSTREAM))]
+    for own in names if 1 < len(names) <= _FEW_TENSORS else ():
+        for position in range(-_rank(call), 0):
+            yield lambda name, axis, meant=(own, position): (name, axis) == meant
+
+
+def _lengths(call: Call, axes: Axes) -> set[int]:
+    return {
+        x.shape[axis]
+        for name, x in tensors_of(call).items()
+        for axis in range(-len(x.shape), 0)
+        if axes(name, axis) and not name.startswith(("out", UPSTREAM))
+    }
+
+
+def _rank(call: Call) -> int:
+    inputs = [x for name, x in tensors_of(call).items() if not name.startswith(("out", UPSTREAM))]
+    return max((len(x.shape) for x in inputs), default=0)
+
+
+def _shorter(axes: Axes, length: int, kept: slice) -> Change:
+    def cut(name: str, x: Array) -> Array:
+        rank = len(x.shape)
+        meant = [a for a in range(rank) if x.shape[a] == length and axes(name, a - rank)]
+        return tensors.cut(x, meant, kept) if meant else x
+
+    def change(call: Call) -> Call:
+        call = on_tensors(cut)(call)
+        # A list with a number for each sample goes with the batch axis.
+        lists = {
+            name: value[kept]
+            for name, value in call.arguments.items()
+            if name.endswith("lengths") and type(value) in (list, tuple)
+            if len(value) == length and axes(name, -1)
+        }
+        return call._replace(arguments=call.arguments | lists)
+
+    return change
+
+
+def _fewer_items(name: str, kept: slice) -> Change:
+    return on_argument(name, lambda items: items[kept] if type(items) in (list, tuple) else items)
+
+
+def _reshaped(shape_of: Callable[[Array], tuple[int, ...]]) -> Change:
+    return on_tensors(
+        lambda name, x: x if name.startswith(("out", UPSTREAM)) else tensors.resized(x, shape_of(x))
+    )
+
+
+def _without_axis(axis: int, call: Call) -> Call:
+    """Drops an axis of length 1 from all tensors, and renumbers `dim`."""
+    rank = _rank(call)
+
+    def squeezed(name: str, x: Array) -> Array:
+        has_it = len(x.shape) >= max(-axis, 2) and x.shape[axis] == 1
+        return tensors.without_axis(x, len(x.shape) + axis) if has_it else x
+
+    def renumbered(dim: Any) -> Any:
+        if type(dim) in (list, tuple):
+            return type(dim)(map(renumbered, dim))
+        if type(dim) is not int:
+            return dim
+        return dim - (dim > rank + axis) if dim >= 0 else dim + (dim < axis)
+
+    smaller = on_tensors(squeezed)(call)
+    return on_argument("dim", renumbered)(smaller) if _rank(smaller) < rank else call

@@ -1,0 +1,77 @@
+"""One call by value, with all that is needed to judge it. Shrinking and replay work on these."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from ..cases.catalogue import OPS
+from ..cases.declaration import Op
+from ..protocol.arrays import named_arrays
+from ..protocol.calls import Call
+from ..reference_impls.rules import Refusal, Unspecified
+from .execution import Executor
+from .judge import Judge, Verdict
+from .oracle import Oracle
+from .planning import Check, expectation
+
+
+class Trial(NamedTuple):
+    check: Check
+    oracle: Oracle | None
+    """None if the arguments are invalid."""
+    earlier: tuple[Call, ...] = ()
+    """Calls that the same worker must have made before."""
+
+    @property
+    def call(self) -> Call:
+        return self.check.call
+
+    @property
+    def op(self) -> Op:
+        return OPS[self.call.signature.op]
+
+    @property
+    def result_size(self) -> int:
+        return self.oracle.result_size if self.oracle else 0
+
+    @property
+    def elements(self) -> int:
+        """Of its largest input."""
+        inputs = named_arrays(self.call.arguments | {"out": None}).values()
+        return max((math.prod(x.shape) for x in inputs), default=0)
+
+    @property
+    def size(self) -> int:
+        """How much there is to read."""
+        arrays = named_arrays(self.call.arguments).values()
+        return sum(math.prod(x.shape) + len(x.shape) for x in arrays)
+
+
+def oracle_of(call: Call) -> Oracle:
+    """Raises Refusal or Unspecified if the reference has no result."""
+    inputs = {name: value for name, value in call.arguments.items() if name != "out"}
+    return Oracle(call.signature, inputs, call.differentiate)
+
+
+def trial_of(call: Call, oracle: Oracle | None = None) -> Trial | None:
+    """None if nothing says what the call should do."""
+    try:
+        oracle = oracle or oracle_of(call)
+    except Refusal as refusal:
+        return None if call.destination else Trial(Check(call, refusal.cause), None)
+    except Unspecified:
+        return None
+    oracle.upstream = call.upstream
+    check = expectation(call, oracle.strict.outputs[0])
+    return check and Trial(check, oracle)
+
+
+def verdict_of(trial: Trial, executor: Executor, limit: float | None = None) -> Verdict:
+    calls = [*trial.earlier, trial.call]
+    if trial.earlier:
+        executor.backend.refresh()
+    outcomes = executor.backend.perform([calls], limit or executor.limit(trial.op.name))
+    if len(outcomes) < len(calls):
+        return Verdict(judged=False)
+    return Judge(trial.op, trial.oracle).verdict(trial.check, outcomes[-1])
