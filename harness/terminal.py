@@ -67,9 +67,7 @@ def print_summary(run: Run, report: Path, folder: Path | None = None) -> None:
     _section("Fixed known entries", "green", gone, _fixed_entry, 20)
     if gone and run.known:
         command = shlex.join(["opparity", "accept", str(folder), "--known", run.known.path])
-        # It would also excuse whatever fails now, which must not come as a surprise.
-        catch = ", and also accepts what fails the run" if groups.failing else ""
-        _say(f"`{command}` removes them{catch}.", indent=2)
+        _say(f"`{command}` {summary.what_accept_does(run)}.", indent=2)
     statuses = summary.statuses_in_words(summary.planned_cells(run).values())
     console.print(f"\n{summary.effort(run).capitalize()}. Cells: {statuses}.")
     console.print(summary.headline(run), style="bold red" if run.exit_code else "bold green")

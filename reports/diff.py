@@ -9,7 +9,8 @@ from typing import NamedTuple
 from .model import Cell, Finding, Run
 from .summary import Cause, by_cause, is_checked, planned_cells, status_of
 
-_THRESHOLD = re.compile(r"(?<=^from length )[\d,]+|(?<=^from )[\d,]+(?= elements)")
+_THRESHOLD = re.compile(r"^(from \D*)[\d,]+")
+"""Such as "from length 32" or "from 17 elements": the number depends on which cases were drawn."""
 
 
 class Change(NamedTuple):
@@ -85,7 +86,7 @@ def _is_same(one: Finding, other: Finding) -> bool:
         return False
     if not (one.symptom and other.symptom):  # A version 1 run has none.
         return True
-    ours, theirs = ({_THRESHOLD.sub("N", need) for need in f.trigger} for f in (one, other))
+    ours, theirs = ({_THRESHOLD.sub(r"\1N", need) for need in f.trigger} for f in (one, other))
     return one.symptom == other.symptom and (ours <= theirs or theirs <= ours)
 
 

@@ -18,6 +18,7 @@ from .summary import (
     planned_cells,
     statuses_in_words,
     triage,
+    what_accept_does,
 )
 from .text import one_line
 
@@ -26,7 +27,7 @@ _SECTION_BYTES = 12_000
 
 
 def summary_markdown(run: Run) -> str:
-    groups = triage(run)
+    groups, gone = triage(run), fixed(run)
     return _document(
         f"## opparity: {_code(run.backend)} on {_code(run.device)}",
         f"**{headline(run)}**",
@@ -34,7 +35,8 @@ def summary_markdown(run: Run) -> str:
         f"{effort(run).capitalize()}, with seed {run.seed}. "
         f"Cells: {statuses_in_words(planned_cells(run).values())}.",
         _section("Fails the run", map(_in_full, groups.failing)),
-        _section("Fixed known entries", map(_fixed_entry, fixed(run))),
+        _section("Fixed known entries", map(_fixed_entry, gone)),
+        f"`opparity accept DIR --known FILE` {what_accept_does(run)}." if gone else "",
         _section("Does not fail the run", map(_in_brief, groups.tolerated), folded=True),
         _section("Known", map(_in_brief, groups.known), folded=True),
         "`report.html` in the run's folder has each finding's numbers and script.",
@@ -102,7 +104,8 @@ def _in_full(cause: Cause) -> str:
 
 
 def _fixed_entry(gone: Fixed) -> str:
-    return f"{_code(gone.entry.id)} {gone.news if gone.can_go else _code(gone.news)}"
+    news = gone.news if gone.can_go else f"is gone in {_code(', '.join(gone.dtypes))}"
+    return f"{_code(gone.entry.id)} {news}"
 
 
 def _change(change: Change) -> str:

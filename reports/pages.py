@@ -89,4 +89,6 @@ def _times_bound(element: Element) -> str:
         ratio = float(element.error) / float(element.bound)
     except (ValueError, ZeroDivisionError):
         return ""
-    return f"{ratio:.3g}\N{MULTIPLICATION SIGN}" if math.isfinite(ratio) else ""
+    if not 0 < ratio < math.inf:
+        return ""
+    return f"{float(f'{ratio:.2g}'):,g}\N{MULTIPLICATION SIGN}"

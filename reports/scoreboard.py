@@ -54,7 +54,7 @@ class Scoreboard(NamedTuple):
 
 def scoreboard(runs: Mapping[str, Run]) -> Scoreboard:
     """`runs` is keyed by folder, which tells apart those that nothing else does."""
-    keys = list({(op, dtype): None for run in runs.values() for op, dtype in run.planned})
+    keys = list(dict.fromkeys(key for run in runs.values() for key in planned_cells(run)))
     names = [_name(run) for run in runs.values()]
     entrants = []
     for name, (folder, run) in zip(names, runs.items(), strict=True):

@@ -91,9 +91,14 @@ def fixed(run: Run) -> list[Fixed]:
     return [Fixed(entry, gone[entry.id]) for entry in entries if entry.id in gone]
 
 
+def what_accept_does(run: Run) -> str:
+    """To fixed entries. That it also excuses new findings must not come as a surprise."""
+    return "removes them" + (", and also accepts what fails the run" if triage(run).failing else "")
+
+
 def planned_cells(run: Run) -> dict[tuple[str, str], Cell | None]:
     """By op and dtype; None for a cell that was not run."""
-    not_run = {(op, dtype): None for op, dtype in run.planned}
+    not_run = dict.fromkeys((op, dtype) for op, dtype in run.planned)
     return {**not_run, **{(cell.op, cell.dtype): cell for cell in run.cells}}
 
 

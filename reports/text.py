@@ -17,7 +17,7 @@ def legible(text: str) -> str:
 
 
 def one_line(text: str, limit: int = _LONGEST_MESSAGE) -> str:
-    line = legible(" ".join(text[:limit].split()))
+    line = legible(" ".join(text[:limit].splitlines()))
     return f"{line}..." if len(text) > limit else line
 
 

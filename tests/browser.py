@@ -11,22 +11,23 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --window-size=1400,1000"
 )
+PROGRAM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
+ABSENT = "" if PROGRAM and DRIVER else "chromium and chromedriver are not on PATH: `make browser`"
 
 
 @contextmanager
 def chromium():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        raise FileNotFoundError("chromium and chromedriver must be on PATH; try `make browser`")
+    if ABSENT:
+        raise FileNotFoundError(ABSENT)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         options = webdriver.ChromeOptions()
-        options.binary_location = program
+        options.binary_location = PROGRAM
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
         for flag in (*FLAGS.split(), f"--user-data-dir={profile}", *as_root):
             options.add_argument(flag)
         # With the driver's path given, selenium downloads nothing.
-        with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as browser:
             yield browser
 
 

@@ -93,7 +93,8 @@ def varied_run(**fields):
     tail = finding(
         message="the tail is dropped",
         trigger=["when non-contiguous", "from length 32"],
-        error=ErrorSize(0.25, None, 0.01, 0.0003),
+        error=ErrorSize(0.25, None),
+        spares=["out"],
     )
     old = finding("gradient", known=True, reason="upstream has a patch")
     grown = finding("value", "b2", reason="a small loss", grown="the error is 40 times its entry's")

@@ -2,6 +2,8 @@ const form = document.getElementById("filters");
 const matrix = document.getElementById("matrix");
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const hide = (element, hidden) => element.toggleAttribute("hidden", hidden);
+// Unlike decodeURIComponent, this takes a mangled link too.
+const idOf = (hash) => new URLSearchParams(`id=${hash.slice(1)}`).get("id");
 
 const dtypes = all("thead th", matrix).slice(1).map((heading) => heading.textContent);
 const coverage = all("#ops > details");
@@ -82,7 +84,8 @@ function applyFilters() {
   enterMatrixAt(matrix.querySelector("tbody tr:not([hidden]) a"));
 }
 
-form.addEventListener("input", applyFilters);
+form.words.addEventListener("input", applyFilters);
+for (const menu of all("select", form)) menu.addEventListener("change", applyFilters);
 form.addEventListener("submit", (event) => event.preventDefault());
 // The event comes before the fields are emptied.
 form.addEventListener("reset", () => setTimeout(applyFilters));
@@ -102,10 +105,13 @@ function unfold(box, id = box.match ?? box.dataset.lead) {
   const folded = box.querySelector("noscript");
   if (folded) folded.outerHTML = folded.textContent;
   nameFolder(box);
-  const articles = all("article", box);
-  all(".tabs a", box).forEach((tab, k) => {
-    tab.setAttribute("aria-current", articles[k].id === id);
-    hide(articles[k], articles[k].id !== id);
+  const tabs = all(".tabs a", box);
+  all(".finding", box).forEach((article, k) => {
+    // With an id left on it, the browser would scroll past the heading and drop the focus.
+    article.removeAttribute("id");
+    const isChosen = idOf(tabs[k].hash) === id;
+    tabs[k].setAttribute("aria-current", isChosen);
+    hide(article, !isChosen);
   });
 }
 
@@ -124,7 +130,6 @@ function reveal(id) {
   box.scrollIntoView();
 }
 
-const idOf = (hash) => new URLSearchParams(`id=${hash.slice(1)}`).get("id");
 addEventListener("hashchange", () => reveal(idOf(location.hash)));
 
 async function copy(button) {
