@@ -13,6 +13,8 @@ import numpy as np
 from ..protocol.arrays import Layout, Shape
 from ..protocol.calls import Call, Dialect, Lack
 
+MAX_MESSAGE = 2000
+
 _BINDING = re.compile(
     r"invalid combination of arguments|positional argument|multiple values|missing \d+ required"
 )
@@ -95,7 +97,7 @@ class Adapter(ABC):
 
     def lacks(self, error: Exception) -> Lack | None:
         """Reads from a refusal whether the backend has no such keyword, overload or kernel."""
-        message = str(error)
+        message = str(error)[:MAX_MESSAGE]
         if isinstance(error, TypeError) and _KEYWORD.search(message):
             return "keyword"
         if isinstance(error, TypeError) and _BINDING.search(message):

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from ..protocol.arrays import Array, map_arrays, named_arrays
 from ..protocol.calls import Call, Outcome, Raised
 from ..protocol.dtypes import DTYPES
-from .adapter import Adapter, Inexpressible
+from .adapter import MAX_MESSAGE, Adapter, Inexpressible
 
-MAX_MESSAGE = 2000
 MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
 """No case has results of more elements than the first, plus the second for each of its inputs'."""
 

@@ -48,7 +48,7 @@ def main(backend: str, device: str, socket: int, requests: int, replies: int) ->
 
 def _host(backend: str, device: str, notices: Connection, requests: int, replies: int) -> NoReturn:
     from ..protocol.processes import die_with_parent
-    from .adapter import Unavailable
+    from .adapter import MAX_MESSAGE, Unavailable
     from .registry import load_adapter
 
     die_with_parent()
@@ -61,7 +61,9 @@ def _host(backend: str, device: str, notices: Connection, requests: int, replies
         adapter = load_adapter(backend, device)
         notices.send(("loaded", (adapter.describe(), adapter.dialect)))
     except Exception as error:
-        reason = str(error)[:2000] if isinstance(error, Unavailable) else _adapter_fault(error)
+        reason = (
+            str(error)[:MAX_MESSAGE] if isinstance(error, Unavailable) else _adapter_fault(error)
+        )
         notices.send(("failed", reason))
         os._exit(1)
     # Keeps the collector from walking, and so copying, the framework's objects in every fork.

@@ -77,7 +77,10 @@ def run(
     memory: Annotated[
         float | None,
         typer.Option(
-            min=0.1, callback=_finite, metavar="GB", help="What a worker may grow by. [default: from what is free]"
+            min=0.1,
+            callback=_finite,
+            metavar="GB",
+            help="What a worker may grow by. [default: from what is free]",
         ),
     ] = None,
     known: Annotated[

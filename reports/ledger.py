@@ -6,6 +6,8 @@ import codecs
 import hashlib
 from pathlib import Path
 
+from .errors import StoreError
+
 LEDGER = "written-by-opparity.txt"
 
 
@@ -14,7 +16,9 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / LEDGER
-        text = self._path.read_text("utf-8-sig", "replace") if self._path.is_file() else ""
+        if self._path.is_symlink():
+            raise StoreError(f"cannot write to {folder}: {LEDGER} is a link")
+        text = self._path.read_text("utf-8-sig", "replace") if self._path.exists() else ""
         self._lines = set(text.splitlines())
 
     def has(self, name: str, content: bytes) -> bool:

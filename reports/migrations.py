@@ -19,8 +19,9 @@ _ADDED = {
     },
     2: {
         Run: "timeout python known",
-        Cell: "unexercised failed_cases sample gone",
-        Finding: "cases symptom trigger error elements example example_dtypes known reason grown",
+        Cell: "unexercised sample gone",
+        Finding: "cases symptom trigger spares error elements example example_dtypes "
+        "example_errors known reason grown",
     },
 }
 

@@ -38,6 +38,7 @@ class RunFolder:
         scripts = path / _SCRIPTS
         if scripts.is_symlink() or (scripts.exists() and not scripts.is_dir()):
             raise StoreError(f"cannot write a run to {path}: {scripts} is a file or a link")
+        self._ledger = Ledger(path)
         for name in (*_STORE, *REPORTS):
             self._refuse_if_foreign(name)
 
@@ -95,7 +96,7 @@ class RunFolder:
                 ) from None
             except OSError:
                 pass  # Some network file systems have no locks.
-            self.__dict__.pop("_ledger", None)
+            self._ledger = Ledger(self.path)
             yield
         finally:
             with suppress(OSError):  # Only a folder that stayed empty goes.
@@ -109,7 +110,7 @@ class RunFolder:
             self._refuse_if_foreign(name)
         self._remove_reports_and_scripts(keep=set())
         self._replace(LEDGER, "\n".join(entry(name, b"") for name in _STORE).encode())
-        self.__dict__.pop("_ledger", None)
+        self._ledger = Ledger(self.path)
         # The old header must never be seen with the new cells, nor the reverse.
         (self.path / _RUN).unlink(missing_ok=True)
         with self._writing(_SCRIPTS):
@@ -150,8 +151,6 @@ class RunFolder:
 
     @cached_property
     def _ledger(self) -> Ledger:
-        if (self.path / LEDGER).is_symlink():
-            raise StoreError(f"cannot write to {self.path}: {LEDGER} is a link")
         return Ledger(self.path)
 
     def _write_cells(self, run: Run) -> None:
