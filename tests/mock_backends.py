@@ -20,7 +20,7 @@ MEGABYTE = 10**6
 __version__ = os.environ.get("MOCK_VERSION", "1.0")
 _NAMES = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
 globals().update({name: np.dtype(name) for name in _NAMES.split()})
-_hoard, _slept = [], []
+_hoard = []
 
 
 class Tensor(np.ndarray):
@@ -84,8 +84,9 @@ def _misbehave(x):
         _hoard.append(b"x" * 10 * MEGABYTE)
     if "helpers" in HOW and not _hoard:
         _hoard.append(_start_helpers())
-    if "slow once" in HOW and not _slept:
-        _slept.append(time.sleep(2.6))
+    if "slow once" in HOW and not Path("slept").exists():
+        time.sleep(2.3)
+        Path("slept").touch()
     while "wait" in HOW and not Path("go").exists():
         Path("waiting").touch()
         time.sleep(0.02)

@@ -84,10 +84,9 @@ def test_being_slow_noisy_or_leaky_is_no_fault(tmp_path):
 
     run(tmp_path, "well")
     expected = counts()
-    code, output = run(tmp_path, "noisy,leak,helpers", "--memory", 0.1)
+    code, output = run(tmp_path, "noisy,leak,helpers,slow once", "--memory", 0.1)
     assert (code, counts(), errors(tmp_path)) == (0, expected, [])
-    assert "xxx" not in output
-    assert run(tmp_path, "slow once", "--ops", "atleast_2d", "--cases", 5)[0] == 0
+    assert "xxx" not in output and (tmp_path / "slept").exists()
 
 
 def test_an_absent_op_is_a_gap_and_never_a_pass(tmp_path):
