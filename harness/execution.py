@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator, Sequence
 
 from ..protocol.calls import Call, Outcome
-from .backend import WorkerBackend
+from .backend import OUT_OF_MEMORY, WorkerBackend
 from .planning import Plan
 
 PATIENCE = 2.0
 """Seconds after which a call is set aside, to be given the whole timeout in a fresh worker."""
 TROUBLE_BUDGET = 6.0
-"""Seconds that crashes and hangs may cost one batch. It has an error by then, and stops."""
+"""Seconds that crashes and hangs may cost a round of cases. It has an error by then, and stops."""
 
 
 class Executor:
@@ -54,6 +54,8 @@ class Executor:
                     if self._was_only_slow(op, calls[: len(own)]):
                         break
                     trouble += self.limit(op)
+                if own[-1].fault == OUT_OF_MEMORY:
+                    trouble += time.monotonic() - started
                 if len(own) <= len(waiting[0].earlier):
                     # That call is not judged, and may be in another dtype. Try the case without it.
                     waiting[0].earlier = []

@@ -12,9 +12,9 @@ import msgspec
 from ..protocol.dtypes import DType
 from ..reports.model import Finding
 from .causes.cause import Cause, identifier
-from .causes.diagnosis import SHRINK_SECONDS, paths
+from .causes.diagnosis import SHRINK_SECONDS
 from .causes.symptoms import Failure, error_size, printable, widest
-from .causes.triggers import common, from_words, in_words
+from .causes.triggers import code_paths, common, from_words, in_words
 from .example import Example, make_example
 from .execution import Executor
 from .known.stored_calls import stored
@@ -59,7 +59,7 @@ def _names(cause: Cause) -> Iterator[str]:
     op, entry, pattern = cause.example.trial.op.name, cause.entry, cause.symptom.pattern
     if entry and (entry.kind, entry.symptom) == (cause.kind, pattern):
         yield entry.id
-    needs = sorted(cause.needs if cause.is_predictable else paths(cause.needs))
+    needs = sorted(cause.needs if cause.is_predictable else code_paths(cause.needs))
     yield identifier(op, cause.kind, pattern, needs)
     for salt in range(100):
         yield identifier(op, cause.kind, pattern, sorted(cause.trigger), salt)

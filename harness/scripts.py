@@ -44,6 +44,7 @@ def script_for(draft: Draft, dialect: Dialect, settings: Settings, dtype: str) -
         example=example,
         dialect=dialect,
         timeout=settings.timeout,
+        memory=settings.memory,
         earlier=writers[:-1],
         main=writers[-1],
         style=call.form.style,

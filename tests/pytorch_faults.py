@@ -73,7 +73,7 @@ def errors_by_fault(seed):
         for dtype in op.dtypes:
             plans = [plan_case(seeded_case(op, dtype, seed, k)) for k in range(op.default_cases)]
             for plan, outcomes in executor.outcomes(plans):
-                judge = Judge(plan)
+                judge = Judge(op, plan.oracle)
                 for check, outcome in zip(plan.checks, outcomes, strict=False):
                     arguments = op.signature.defaults | check.call.arguments
                     counts.update(

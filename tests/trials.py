@@ -12,9 +12,11 @@ from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.cell import batches_of, check_batch
 from opparity.harness.execution import Executor
+from opparity.harness.known.accepting import accept
+from opparity.harness.known.entries import FORMAT_VERSION, Contents, Known
+from opparity.harness.run import new_run
 from opparity.harness.scripts import script_for
 from opparity.harness.settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
-from opparity.reports.model import SEVERITIES
 from planted import switchboard
 
 TESTS = Path(__file__).parent
@@ -23,9 +25,14 @@ SETTINGS = Settings("like-torch:planted.switchboard")
 
 def _checks_by_symptom(drafts):
     checks = Counter()
-    for key, draft in drafts.items():
-        checks[key[:2]] += draft.checks
+    for finding in (draft.finding for draft in drafts.values()):
+        checks[finding.kind, finding.symptom] += finding.checks
     return checks
+
+
+def dtypes_of(plant):
+    dtypes = plant.dtypes or [dtype.name for dtype in OPS[plant.op].dtypes]
+    return sorted(dtypes, key=lambda name: name != "float32")
 
 
 class Trials:
@@ -37,42 +44,44 @@ class Trials:
             self.backend = WorkerBackend(SETTINGS)
         self._baselines = {}
 
-    def tally(self, plant, op, dtype):
-        self.plant_file.write_text(plant.name if plant else "")
+    def tally(self, plants, op, dtype, seed=None, known=None):
+        self.plant_file.write_text(" ".join(plant.name for plant in plants))
         # A planted hang is an endless loop, so waiting out the default timeout would add nothing.
-        timeout = 1.0 if plant and "timeout" in plant.kinds else DEFAULT_TIMEOUT
+        self.backend.refresh()
+        timeout = 1.0 if any("timeout" in plant.kinds for plant in plants) else DEFAULT_TIMEOUT
         executor = Executor(self.backend, timeout)
-        batches = batches_of(op, dtype, self.seed, OPS[op].default_cases)
-        first, *rest = [check_batch(batch, executor) for batch in batches]
-        for tally in rest:
-            first.absorb(tally)
-        return first
+        seed = self.seed if seed is None else seed
+        [batch] = batches_of(op, dtype, seed, OPS[op].default_cases, known)
+        return check_batch(batch, executor)
+
+    def run(self, plants, op, dtypes, seed=None, known=None):
+        """As `opparity run` stores it."""
+        settings = Settings(SETTINGS.backend, seed=self.seed if seed is None else seed)
+        run = new_run(settings, [(op, dtype) for dtype in dtypes], [], known)
+        run.cells = [self.tally(plants, op, dtype, seed, known).finished() for dtype in dtypes]
+        return run
 
     def added(self, plant):
         """Yields (dtype, draft) for each finding that torch lacks, or has in fewer checks."""
-        dtypes = plant.dtypes or [dtype.name for dtype in OPS[plant.op].dtypes]
-        for dtype in sorted(dtypes, key=lambda name: name != "float32"):
+        for dtype in dtypes_of(plant):
             if (plant.op, dtype) not in self._baselines:
-                self._baselines[plant.op, dtype] = self.tally(None, plant.op, dtype).drafts
-            baseline = _checks_by_symptom(self._baselines[plant.op, dtype])
-            drafts = self.tally(plant, plant.op, dtype).drafts
-            checks = _checks_by_symptom(drafts)
-            yield from (
-                (dtype, d) for key, d in drafts.items() if checks[key[:2]] > baseline[key[:2]]
-            )
+                self._baselines[plant.op, dtype] = self.tally([], plant.op, dtype).drafts
+            own = self._baselines[plant.op, dtype]
+            drafts = self.tally([plant], plant.op, dtype).drafts
+            more = _checks_by_symptom(drafts) - _checks_by_symptom(own)
+            for name in sorted(drafts, key=lambda name: name in own):
+                if (drafts[name].finding.kind, drafts[name].finding.symptom) in more:
+                    yield dtype, drafts[name]
 
     def first_catch(self, bug):
-        drafts = (draft for _, draft in self.added(bug) if draft.kind in bug.kinds)
-        return next(drafts, None)
+        return next(((d, x) for d, x in self.added(bug) if x.finding.kind in bug.kinds), None)
 
     def script_exit_code(self, draft, plant_name):
         """Runs the finding's script in a fork, which saves importing torch for each."""
         dialect = self.backend.describe().dialect
         script = self.plant_file.with_name("script.py")
         # In a run, a draft reaches the script writer from another process.
-        script.write_text(
-            script_for(pickle.loads(pickle.dumps(draft)), "id", dialect, SETTINGS, "")
-        )
+        script.write_text(script_for(pickle.loads(pickle.dumps(draft)), dialect, SETTINGS, ""))
         self.plant_file.write_text(plant_name)
         child = multiprocessing.get_context("fork").Process(target=self._run, args=(script,))
         child.start()
@@ -85,4 +94,13 @@ class Trials:
         runpy.run_path(script)
 
     def false_alarms(self, plant):
-        return [pair for pair in self.added(plant) if SEVERITIES[pair[1].kind] == "error"]
+        return [pair for pair in self.added(plant) if pair[1].finding.severity == "error"]
+
+
+def accepted(run, known=None):
+    old = known.contents if known else Contents(format_version=FORMAT_VERSION)
+    return Known(Path("known.toml"), accept(run, old, "").contents)
+
+
+def failing(run):
+    return [finding for cell in run.cells for finding in cell.findings if run.fails(finding)]

@@ -38,8 +38,9 @@ def after_needed_calls(failure: Failure, history: History, executor: Executor) -
     return failure._replace(trial=failure.trial._replace(earlier=tuple(calls)))
 
 
-def is_taken_spelled_otherwise(failure: Failure, executor: Executor) -> bool:
+def is_taken_spelled_otherwise(failures: list[Failure], executor: Executor) -> bool:
     """Whether the same arguments work by keyword if they failed by position, or the reverse."""
+    failure = min(failures, key=lambda failure: failure.trial.call.form.style == "out")
     call, forms = failure.trial.call, failure.trial.op.forms
     others = [
         form for form in forms if (form.style == "keywords") != (call.form.style == "keywords")

@@ -22,13 +22,13 @@ from .symptoms import Failure, Symptom, by_error_size
 from .traits import (
     ELEMENTS,
     GRADIENTS,
+    CodePath,
     Detail,
-    Path,
     changed_option,
     exact_option,
     form_traits,
 )
-from .triggers import Trigger, common, holds, worth_naming
+from .triggers import Trigger, code_paths, common, holds, worth_naming
 
 SHRINK_SECONDS, BATCH_SECONDS = 4.0, 12.0
 """The time for shrinking one failure, and all of a batch's."""
@@ -50,9 +50,18 @@ class Diagnosis:
         failures = sorted(failures, key=lambda f: (f.trial.size, f.case))
         if symptom.severity == "warning":
             return [self._single(symptom, symptom.kind, failures)]
-        if is_taken_spelled_otherwise(failures[0], self.executor):
+        if is_taken_spelled_otherwise(failures, self.executor):
             return [self._single(symptom, "signature", failures)]
-        return [c for part in by_error_size(failures) for c in self._split(symptom, part, known)]
+        causes: list[Cause] = []
+        if defaults_that_mend(failures[0], self.executor) and self._recurs_alone(
+            symptom, failures[0]
+        ):
+            causes.append(self._of_other_default(symptom, failures))
+            mended = {id(failure) for failure in causes[0].failures}
+            failures = [failure for failure in failures if id(failure) not in mended]
+        return causes + [
+            c for part in by_error_size(failures) for c in self._split(symptom, part, known)
+        ]
 
     def shrunk(self, failure: Failure, others: Sequence[Cause] = ()) -> tuple[Failure, Trigger]:
         """The smallest form of a failure, and the traits that it needs."""
@@ -61,24 +70,19 @@ class Diagnosis:
 
     def _split(self, symptom: Symptom, left: list[Failure], known: Sequence[Cause]) -> list[Cause]:
         found: list[Cause] = []
-        special: list[Cause] = []
         set_aside: list[Failure] = []
         while left and len(set_aside) < _TRIES:
             if not self._recurs_alone(symptom, left[0]):
                 set_aside.append(left.pop(0))
                 continue
-            if not special and (cause := self._other_default(symptom, left)):
-                special.append(cause)
-            else:
-                cause = self._explain(symptom, left, [*known, *found], len(found) < _MOST_SHRUNK)
-                found.append(cause)
-                # A failure that passes alone may still be this cause's, as with a stray read.
-                cause.failures += [f for f in set_aside if self._is_explained(f, cause)]
+            cause = self._explain(symptom, left, [*known, *found], len(found) < _MOST_SHRUNK)
+            found.append(cause)
+            # A failure that passes alone may still be this cause's, as with a stray read.
+            cause.failures += [f for f in set_aside if self._is_explained(f, cause)]
             taken = {id(failure) for failure in cause.failures}
             left, set_aside = ([f for f in fs if id(f) not in taken] for fs in (left, set_aside))
-        if set_aside:
-            special.append(self._of_state(symptom, set_aside + left))
-        return [*self._joined(found), *special]
+        of_state = [self._of_state(symptom, set_aside + left)] if set_aside else []
+        return self._joined(found) + of_state
 
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
@@ -107,7 +111,16 @@ class Diagnosis:
         shared = common([search.traits, survey.traits(pivot)])
         cause.trigger = peers.narrowed(needs, shared, failing, split=may_shrink)
         cause.is_predictable = peers.predicts(cause.trigger, failing)
-        cause.failures = [pivot, *(f for f in left[1:] if self._is_explained(f, cause))]
+        rest = [f for f in left[1:] if self._is_explained(f, cause)]
+        if may_shrink and not cause.is_predictable:
+            # A vague trigger would take in another cause, which shows as a cluster among the rest.
+            own = survey.traits(pivot)
+            foreign = {n: 1 for _, traits in self._seen(rest) for n in traits if n not in own}
+            foreign[ELEMENTS] = max(4 * own[ELEMENTS], 128)
+            cluster = peers.narrowed(cause.trigger, foreign, failing, split=True)
+            if cluster != cause.trigger:
+                rest = [f for f in rest if not holds(cluster, survey.traits(f))]
+        cause.failures = [pivot, *rest]
         return cause
 
     def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
@@ -136,7 +149,7 @@ class Diagnosis:
                     lost,
                     key=lambda n: (
                         sum(holds({n: traits[n]}, other) for other in seen),
-                        n == ELEMENTS or type(n) is Path,
+                        n == ELEMENTS or type(n) is CodePath,
                         n,
                     ),
                 )
@@ -145,7 +158,7 @@ class Diagnosis:
             for name, value in search.call.arguments.items():
                 if changed_option(name) in needs and self._needs_this_value(search, name):
                     del needs[changed_option(name)]
-                    needs[Path(exact_option(name, value))] = 1
+                    needs[CodePath(exact_option(name, value))] = 1
         return needs
 
     def _needs_this_value(self, search: Search, name: str) -> bool:
@@ -171,15 +184,26 @@ class Diagnosis:
         """One fault can show under several conditions. Parts stay apart only on evidence."""
         causes: list[Cause] = []
         for part in sorted(parts, key=lambda part: not part.is_predictable):
-            whole = next((cause for cause in causes if not are_distinct(cause, part)), None)
+            whole = next((cause for cause in causes if self._are_one(cause, part)), None)
             if whole is None:
                 causes.append(part)
                 continue
+            if len(part.needs) < len(whole.needs):
+                whole.example, whole.is_steady = part.example, part.is_steady
             whole.failures += part.failures
             whole.needs = common([whole.needs, part.needs])
             whole.trigger = common([whole.trigger, *map(self.survey.traits, part.failures)])
             whole.spared -= {form_label(f.trial.call.form) for f in part.failures}
+            peers = self.survey.peers(whole.failures[0])
+            whole.is_predictable = peers.predicts(whole.trigger, self._seen(whole.failures))
         return causes
+
+    def _are_one(self, a: Cause, b: Cause) -> bool:
+        if any(form_label(y.failures[0].trial.call.form) in x.spared for x, y in ((a, b), (b, a))):
+            return False
+        failing = self._seen(a.failures + b.failures)
+        shared = common([a.needs, *(traits for _, traits in failing)])
+        return not _are_distinct(a, b, self.survey.peers(a.failures[0]).share(shared, failing))
 
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
         """A warning's failures are not told apart: rounding has no trigger but bad luck."""
@@ -187,16 +211,15 @@ class Diagnosis:
         trigger = needs and common([needs, *map(self.survey.traits, failures)])
         return Cause(symptom, kind, example, failures, {}, trigger)
 
-    def _other_default(self, symptom: Symptom, left: list[Failure]) -> Cause | None:
-        if not (differing := defaults_that_mend(left[0], self.executor)):
-            return None
-        failures = left[:1]
-        for failure in left[1:]:
+    def _of_other_default(self, symptom: Symptom, left: list[Failure]) -> Cause:
+        differing: set[str] = set()
+        failures = []
+        for failure in left:
             if defaults := defaults_that_mend(failure, self.executor):
                 differing = differing & defaults or differing | defaults
                 failures.append(failure)
         note = f"a default differs (PyTorch has {', '.join(sorted(differing))}): "
-        return replace(self._single(symptom, "signature", failures), note=note)
+        return replace(self._single(symptom, "signature", failures or left[:1]), note=note)
 
     def _of_state(self, symptom: Symptom, failures: list[Failure]) -> Cause:
         executor = self.executor
@@ -222,12 +245,15 @@ class Diagnosis:
         return [(failure.case, self.survey.traits(failure)) for failure in failures]
 
 
-def paths(trigger: Trigger) -> set[str]:
-    return {name for name in trigger if type(name) is Path}
-
-
-def are_distinct(a: Cause, b: Cause) -> bool:
-    """They need other code paths, or each has a trigger of its own that makes cases fail."""
-    if paths(a.needs) != paths(b.needs):
-        return True
-    return a.is_predictable and b.is_predictable and a.trigger != b.trigger
+def _are_distinct(a: Cause, b: Cause, share: float) -> bool:
+    """`share` of the cases fail that have what both need."""
+    a, b = sorted((a, b), key=lambda cause: len(cause.needs))
+    both_predict = a.is_predictable and b.is_predictable
+    other_paths = code_paths(a.needs) != code_paths(b.needs)
+    options = {changed_option(name[5:].partition("=")[0]) for name in b.needs if "=" in name}
+    if a.needs.keys() & options and a.needs.keys() <= b.needs.keys() | options:
+        return False  # One value of an option, of which a has shown that several fail.
+    if a.needs.keys() <= b.needs.keys():
+        # All of b's cases could be a's, unless those fail far less often than b's do.
+        return share < 0.5 and (both_predict or (other_paths and b.is_predictable))
+    return other_paths or both_predict

@@ -80,6 +80,9 @@ class Peers(list[tuple[int, Traits]]):
         failed = len(_cases(trigger, failing))
         return failed >= max(_SURE_CASES, _SURE_SHARE * len(_cases(trigger, self)))
 
+    def share(self, trigger: Trigger, failing: Seen) -> float:
+        return len(_cases(trigger, failing)) / max(len(_cases(trigger, self)), 1)
+
     def narrowed(self, trigger: Trigger, among: Traits, failing: Seen, *, split: bool) -> Trigger:
         """Adds the traits on which the failures gather. With `split`, some may be left outside."""
         while True:

@@ -74,6 +74,8 @@ class Failure(NamedTuple):
 
 
 def symptom_of(fault: Fault) -> Symptom:
+    if fault.kind == "alias" and "destination" in fault.message:
+        return Symptom("alias", "the destination is not written as it should be")
     pattern = _PLAIN.get(fault.kind) or _PARTICULARS.sub("#", printable(fault.message))
     return Symptom(fault.kind, pattern)
 
@@ -108,7 +110,7 @@ def widest(a: ErrorSize | None, b: ErrorSize | None) -> ErrorSize | None:
 
 def by_error_size(failures: list[Failure]) -> list[list[Failure]]:
     """Slight and gross errors apart, if many are slight and nothing lies between the two."""
-    if failures[0].fault.miss is None:
+    if not failures or failures[0].fault.miss is None:
         return [failures]
     ranked = sorted(((f.error or Error(0, 0), k) for k, f in enumerate(failures)))
     for cut in range(1, len(ranked)):

@@ -20,7 +20,7 @@ from ...protocol.dtypes import DTYPES, DType
 from ...reference_impls.elements import widened
 
 
-class Path(str):
+class CodePath(str):
     """A trait that selects other code, so that needing it sets a cause apart."""
 
 
@@ -37,8 +37,8 @@ Traits = dict[str, int]
 
 ELEMENTS, LENGTH = Degree("from N elements"), Detail("from length N")
 RANK, TENSORS = Degree("from rank N"), Degree("from N tensors")
-LEAST_WORTH_NAMING = {ELEMENTS: 8, LENGTH: 8, RANK: 3, TENSORS: 5}
-GRADIENTS = Path("with gradients")
+LEAST_WORTH_NAMING: Traits = {ELEMENTS: 8, LENGTH: 8, RANK: 3, TENSORS: 5}
+GRADIENTS = CodePath("with gradients")
 _SHARED_VALUE = Degree("when operands share a value")
 LARGE, SMALL, LARGE_INTEGER = 10, 0.1, 100
 FEW = 11
@@ -59,9 +59,9 @@ def traits_of(call: Call, dtype: DType, result_size: int) -> Traits:
         found += _of_layout(array, "the upstream gradient", is_input=False)
     if out := call.arguments.get("out"):
         found += _of_layout(out, "out", is_input=False)
-        found += [Path("when out is an input")] * any(out is x for x in arrays.values())
-        found += [Path("when out is resized")] * call.resizes_out
-    for name, value in inputs.items():
+        found += [CodePath("when out is an input")] * any(out is x for x in arrays.values())
+        found += [CodePath("when out is resized")] * call.resizes_out
+    for name, value in (call.signature.defaults | inputs).items():
         found += _of_argument(name, value, call.signature.defaults, dtype)
     if not any(x.layout for x in arrays.values()):
         found.append(Detail("when contiguous"))
@@ -76,9 +76,9 @@ def traits_of(call: Call, dtype: DType, result_size: int) -> Traits:
 
 def form_traits(op_name: str, form: Form) -> list[str]:
     op = OPS[op_name]
-    traits: list[str] = [Path(f"in the {form.style} form")] * (form.style != op.forms[0].style)
+    traits: list[str] = [CodePath(f"in the {form.style} form")] * (form.style != op.forms[0].style)
     if form.path not in (op.name, f"{op.name}_", op.module):
-        traits.append(Path(f"as {form.path.removesuffix('_')}"))
+        traits.append(CodePath(f"as {form.path.removesuffix('_')}"))
     return traits
 
 
@@ -100,10 +100,14 @@ def _of_layout(array: Array, name: str, is_input: bool) -> Iterator[str]:
         return
     if layout.offset:
         named = f"when {name} has a storage offset"
-        yield from (Path("with a storage offset"), Detail(named)) if is_input else (Path(named),)
+        yield from (
+            (CodePath("with a storage offset"), Detail(named)) if is_input else (CodePath(named),)
+        )
     if layout.strides != dense_strides(array.shape):
         named = f"when {name} is non-contiguous"
-        yield from (Path("when non-contiguous"), Detail(named)) if is_input else (Path(named),)
+        yield from (
+            (CodePath("when non-contiguous"), Detail(named)) if is_input else (CodePath(named),)
+        )
         strides = [s for s, n in zip(layout.strides, array.shape, strict=True) if n > 1]
         if 0 in strides:
             yield Detail("with a stride of 0")
@@ -114,7 +118,7 @@ def _of_layout(array: Array, name: str, is_input: bool) -> Iterator[str]:
 def _of_operands(inputs: dict[str, Any], dtype: DType) -> Iterator[str]:
     arrays = named_arrays(inputs)
     if len(list(_leaves(list(inputs.values()), Array))) > len(arrays):
-        yield from (Path("with the same tensor twice"), _SHARED_VALUE)
+        yield from (CodePath("with the same tensor twice"), _SHARED_VALUE)
     if len({x.shape for x in arrays.values()}) > 1:
         yield Degree("when shapes differ")
     if arrays and all(math.prod(x.shape) == 1 for x in arrays.values()):
@@ -122,9 +126,9 @@ def _of_operands(inputs: dict[str, Any], dtype: DType) -> Iterator[str]:
     for name, array in arrays.items():
         name = name.partition("[")[0]
         if array.dtype != dtype.name:
-            yield from (Path("with mixed dtypes"), Detail(f"when {name} is {array.dtype}"))
+            yield from (CodePath("with mixed dtypes"), Detail(f"when {name} is {array.dtype}"))
         if not array.data:
-            yield from (Path("when empty"), Detail(f"when {name} is empty"))
+            yield from (CodePath("when empty"), Detail(f"when {name} is empty"))
         if not array.shape:
             yield from (Degree("with a 0-d tensor"), Detail(f"when {name} is 0-d"))
     numbers = {name: v for name, v in inputs.items() if type(v) in (int, float) and name != "dim"}
@@ -152,13 +156,15 @@ def _of_argument(name: str, value: Any, defaults: dict[str, Any], dtype: DType) 
     if name in defaults:
         yield Degree(f"with {name}")
     if type(value) in (int, float, bool):
-        yield Detail(exact_option(name, value))
+        yield from [Detail(exact_option(name, value))] * (value == 0)
         yield Detail(f"when {name} is of type {type(value).__name__}")
     for number in _leaves([value], int, float):
         if math.isnan(number) or math.isinf(number):
-            yield Path("with NaN" if math.isnan(number) else "with infinity")
+            yield CodePath("with NaN" if math.isnan(number) else "with infinity")
         elif not dtype.real.min <= number <= dtype.real.max:
             yield Detail(f"when {name} does not fit the dtype")
+        if type(number) is float and LARGE <= abs(number) < math.inf:
+            yield Degree(f"with a large {name}")
         if number < 0:
             yield Degree(f"with a negative {name}")
 
@@ -189,8 +195,8 @@ def _of_values(dtype_name: str, data: bytes) -> list[str]:
     least, most = (finite.min(), finite.max()) if len(finite) else (1, 1)
     large = LARGE if dtype.inexact else LARGE_INTEGER
     facts = {
-        Path("with NaN"): np.isnan(values).any(),
-        Path("with infinity"): np.isinf(values).any(),
+        CodePath("with NaN"): np.isnan(values).any(),
+        CodePath("with infinity"): np.isinf(values).any(),
         Degree("with a zero"): not sizes.all(),
         Degree("with a negative value"): (values < 0).any(),
         Degree("with a whole number"): dtype.inexact and (finite == np.rint(finite)).any(),

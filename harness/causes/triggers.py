@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from .traits import LEAST_WORTH_NAMING, Traits
+from .traits import LEAST_WORTH_NAMING, CodePath, Traits
 
 Trigger = Traits
+
+_IMPLIES = (
+    (r"(with .*) in \w+", r"\1"),
+    (r"when (?!out )\w+ is non-contiguous", "when non-contiguous"),
+    (r"when (?!out )\w+ has a storage offset", "with a storage offset"),
+    (r"when \w+ is empty", "when empty"),
+    (r"when \w+ is 0-d", "with a 0-d tensor"),
+    (r"with -0\.0", "with a zero"),
+)
 
 
 def holds(trigger: Trigger, traits: Traits) -> bool:
@@ -22,15 +31,16 @@ def common(triggers: Iterable[Trigger]) -> Trigger:
 
 
 def worth_naming(traits: Traits) -> Trigger:
-    return {name: n for name, n in traits.items() if n >= LEAST_WORTH_NAMING.get(name, 1)}  # pyright: ignore
+    return {name: n for name, n in traits.items() if n >= LEAST_WORTH_NAMING.get(name, 1)}
 
 
 def in_words(trigger: Trigger) -> list[str]:
-    """Without the conditions that a narrower one repeats."""
+    """Without the conditions that a narrower one implies."""
+    implied = {wider for name in trigger for wider in _implied_by(name)}
     return [
         name.replace("N", str(least)) if name in LEAST_WORTH_NAMING else str(name)
         for name, least in sorted(trigger.items())
-        if not any(other.startswith(f"{name} in ") for other in trigger)
+        if name not in implied
     ]
 
 
@@ -42,5 +52,16 @@ def from_words(conditions: Iterable[str]) -> Trigger:
         if number and measure in LEAST_WORTH_NAMING:
             trigger[measure] = int(number[0])
         else:
-            trigger[words] = 1
+            trigger |= dict.fromkeys([words, *_implied_by(words)], 1)
     return trigger
+
+
+def code_paths(trigger: Trigger) -> set[str]:
+    """NaN and infinity count as one, as arithmetic turns the one into the other."""
+    return {name.replace("infinity", "NaN") for name in trigger if type(name) is CodePath}
+
+
+def _implied_by(name: str) -> Iterator[str]:
+    for pattern, wider in _IMPLIES:
+        if match := re.fullmatch(pattern, name):
+            yield from (match.expand(wider), *_implied_by(match.expand(wider)))

@@ -15,9 +15,10 @@ from ...protocol.dtypes import DTYPES
 from ...reports.model import SEVERITIES, ErrorSize
 from .. import planning
 from ..causes.cause import Cause, form_label
-from ..causes.diagnosis import Diagnosis, paths
+from ..causes.diagnosis import Diagnosis
 from ..causes.symptoms import Failure, Symptom, passes, symptom_of
-from ..causes.triggers import common, from_words, holds
+from ..causes.traits import CodePath
+from ..causes.triggers import Trigger, code_paths, common, from_words, holds
 from ..shrinking.calls import in_dtype, retried
 from ..trial import verdict_of
 from .entries import Entry, KnownOfOp
@@ -164,22 +165,23 @@ class Recognition:
             replayed = self._replayed_in(entry, self._dtype)
             if self._dtype in entry.dtypes or replayed.failure:
                 return False
-        trigger, traits = from_words(entry.trigger), self._survey.traits(new.failures[0])
-        required = {name: 1 for name in self._paths if name in trigger}
-        if not holds(required, traits) or paths(new.needs) - trigger.keys():
+        trigger, traits = self._sorted_traits(entry), self._survey.traits(new.failures[0])
+        if not code_paths(new.needs) <= code_paths(trigger) <= code_paths(traits) | traits.keys():
             return False
-        if own and len(own.cases) >= 10 and not all(_fits(f, own) for f in new.failures):
-            return not same_symptom and new.severity == "warning"
+        is_gross = own and len(own.cases) >= 10 and not all(_fits(f, own) for f in new.failures)
+        if is_gross and new.severity == "error" and new.needs.keys() <= trigger.keys():
+            return False
         if new.is_predictable and not holds(trigger, traits) and own and own.failures:
             failing = [(f.case, self._survey.traits(f)) for f in own.failures]
             return not self._survey.peers(own.failures[0]).predicts(trigger, failing)
         return True
 
-    @cached_property
-    def _paths(self) -> set[str]:
-        """Words in a file do not say which sort of trait they are."""
-        return paths(self._survey.vocabulary()) | {
-            name for entry in self._known.entries for name in entry.trigger if "=" in name
+    def _sorted_traits(self, entry: Entry) -> Trigger:
+        """Its trigger. The words do not say which traits are code paths, so the batch must."""
+        paths = {name: name for name in self._survey.vocabulary() if type(name) is CodePath}
+        return {
+            CodePath(name) if name in paths or "=" in name else name: least
+            for name, least in from_words(entry.trigger).items()
         }
 
     def _spread(self, failures: Failures) -> dict[str, str]:

@@ -70,7 +70,7 @@ def _by_argument(search: Search) -> list[str]:
 def _within(argument: str | None, convert: Callable[[str, Array], Array]) -> Change:
     """None is every argument."""
     return on_tensors(
-        lambda name, x: convert(name, x) if argument in (None, name.partition("[")[0]) else x
+        lambda name, x: convert(name, x) if argument in (None, name, name.partition("[")[0]) else x
     )
 
 
@@ -82,11 +82,16 @@ def _layouts(search: Search) -> None:
 
 
 def _operands(search: Search) -> None:
+    def plain(name: str, x: Array) -> Array:
+        x, operand = tensors.converted(x, search.dtype), list(tensors_of(search.call)).index(name)
+        return tensors.with_components(x, tensors.plain_components(x, operand))
+
     search.attempt(_unshared)
-    for argument in _by_argument(search):
-        if argument not in ("out", UPSTREAM):
-            dtype = search.dtype
-            search.attempt(_within(argument, lambda _, x, d=dtype: tensors.converted(x, d)))
+    for name, array in tensors_of(search.call).items():
+        if array.dtype != search.dtype.name and not name.startswith(("out", UPSTREAM)):
+            for convert in (lambda _, x: tensors.converted(x, search.dtype), plain):
+                if search.attempt(_within(name, convert)):
+                    break
 
 
 def _unshared(call: Call) -> Call:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from ...protocol.arrays import Array
+from ...protocol.arrays import Array, named_arrays
 from ...protocol.calls import Call
 from . import tensors
-from .calls import UPSTREAM, Change, on_argument, on_tensors, tensors_of
+from .calls import Change, on_argument, on_tensors
 from .search import Search, least
 
 Axes = Callable[[str, int], bool]
@@ -45,24 +45,23 @@ def _axis_groups(call: Call) -> Iterator[Axes]:
     yield lambda name, axis: True
     for position in range(-_rank(call), 0):
         yield lambda name, axis, position=position: axis == position
-    names = [name for name in tensors_of(call) if not name.startswith(("out", UPSTREAM))]
+    names = list(_inputs(call))
     for own in names if 1 < len(names) <= _FEW_TENSORS else ():
         for position in range(-_rank(call), 0):
             yield lambda name, axis, meant=(own, position): (name, axis) == meant
 
 
+def _inputs(call: Call) -> dict[str, Array]:
+    return named_arrays(call.arguments | {"out": None})
+
+
 def _lengths(call: Call, axes: Axes) -> set[int]:
-    return {
-        x.shape[axis]
-        for name, x in tensors_of(call).items()
-        for axis in range(-len(x.shape), 0)
-        if axes(name, axis) and not name.startswith(("out", UPSTREAM))
-    }
+    shapes = {name: x.shape for name, x in _inputs(call).items()}
+    return {s[axis] for name, s in shapes.items() for axis in range(-len(s), 0) if axes(name, axis)}
 
 
 def _rank(call: Call) -> int:
-    inputs = [x for name, x in tensors_of(call).items() if not name.startswith(("out", UPSTREAM))]
-    return max((len(x.shape) for x in inputs), default=0)
+    return max((len(x.shape) for x in _inputs(call).values()), default=0)
 
 
 def _shorter(axes: Axes, length: int, kept: slice) -> Change:
@@ -90,9 +89,15 @@ def _fewer_items(name: str, kept: slice) -> Change:
 
 
 def _reshaped(shape_of: Callable[[Array], tuple[int, ...]]) -> Change:
-    return on_tensors(
-        lambda name, x: x if name.startswith(("out", UPSTREAM)) else tensors.resized(x, shape_of(x))
-    )
+    def change(call: Call) -> Call:
+        inputs = _inputs(call)
+        return on_tensors(
+            lambda name, x: (
+                tensors.resized(x, shape_of(x), list(inputs).index(name)) if name in inputs else x
+            )
+        )(call)
+
+    return change
 
 
 def _without_axis(axis: int, call: Call) -> Call:

@@ -56,7 +56,7 @@ def cut(array: Array, axes: Sequence[int], kept: slice) -> Array:
     return _holding(array, _bits(array)[index])
 
 
-def resized(array: Array, shape: Shape) -> Array:
+def resized(array: Array, shape: Shape, operand: int = 3) -> Array:
     """Its own elements as far as they reach, or plain ones if it has none."""
     if shape == array.shape:
         return array
@@ -64,7 +64,7 @@ def resized(array: Array, shape: Shape) -> Array:
         layout = _relaid(array, shape) if len(shape) == len(array.shape) else None
         blank = Array(array.dtype, shape, b"", layout)
         if not array.data:
-            return with_components(blank, plain_components(blank, 3))
+            return with_components(blank, plain_components(blank, operand))
         return blank._replace(data=np.resize(_bits(array), shape).tobytes())
     picks = [np.arange(new) % old for new, old in zip(shape, array.shape, strict=True)]
     return _holding(array, _bits(array)[np.ix_(*picks)])
