@@ -88,7 +88,7 @@ def pairs(trials: Trials, bugs: list[Any]) -> Counter[str]:
                 print(f"MISSED on seed {seed}: {new.name} behind {old.name}", flush=True)
             if seed == trials.seed:
                 found = findings(trials.run([old, new], old.op, [dtype]))
-                own = {entry.id for entry in PYTORCH.contents.finding}
+                own = {entry.id for entry in PYTORCH.contents.finding if dtype in entry.dtypes}
                 added = [f for f in found if f.severity != "warning" and f.cause not in own]
                 counts["pairs: two or more findings"] += len(added) > 1
                 if len(added) < 2:
@@ -98,7 +98,11 @@ def pairs(trials: Trials, bugs: list[Any]) -> Counter[str]:
 
 if __name__ == "__main__":
     measure = {"seeds": seeds, "pairs": pairs}[sys.argv[1]]
-    chosen = [bug for name, bug in BUGS.items() if not sys.argv[2:] or name.startswith(tuple(sys.argv[2:]))]
+    chosen = [
+        bug
+        for name, bug in BUGS.items()
+        if not sys.argv[2:] or name.startswith(tuple(sys.argv[2:]))
+    ]
     with tempfile.TemporaryDirectory() as folder:
         for what, count in measure(Trials(Path(folder)), chosen).items():
             print(f"{count:5} {what}")

@@ -135,7 +135,7 @@ def _count_failed(cell: Cell, causes: list[Cause]) -> None:
     """Failed checks are counted only now, as a diagnosis can change their severity."""
     checks: dict[str, set[int]] = {severity: set() for severity in SEVERITIES.values()}
     for cause in causes:
-        checks[cause.severity] |= {id(failure.trial.check) for failure in cause.failures}
+        checks[cause.severity] |= cause.checks
         if cause.kind != "missing":
             # These looked like gaps, and so were not yet counted as judged.
             cell.checks += sum(failure.fault.kind == "missing" for failure in cause.failures)

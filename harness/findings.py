@@ -79,7 +79,7 @@ def _draft(cause: Cause, name: str, dtype: DType, executor: Executor) -> Draft:
         kind=cause.kind,
         message=printable(example.message),
         repro=f"repro/{identity}.py",
-        checks=len(cause.failures),
+        checks=len(cause.checks),
         forms=list(
             dict.fromkeys(f.style if f.path in own else f"{f.style} {f.path}" for f in forms)
         ),

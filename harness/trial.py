@@ -38,7 +38,7 @@ class Trial(NamedTuple):
     @property
     def elements(self) -> int:
         """Of its largest input."""
-        inputs = named_arrays(self.call.arguments | {"out": None}).values()
+        inputs = named_arrays(self.call.inputs).values()
         return max((math.prod(x.shape) for x in inputs), default=0)
 
     @property
@@ -50,8 +50,7 @@ class Trial(NamedTuple):
 
 def oracle_of(call: Call) -> Oracle:
     """Raises Refusal or Unspecified if the reference has no result."""
-    inputs = {name: value for name, value in call.arguments.items() if name != "out"}
-    return Oracle(call.signature, inputs, call.differentiate)
+    return Oracle(call.signature, call.inputs, call.differentiate)
 
 
 def trial_of(call: Call, oracle: Oracle | None = None) -> Trial | None:

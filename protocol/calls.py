@@ -44,6 +44,10 @@ class Call(NamedTuple):
     """`out` is empty, and must be given the result's shape."""
 
     @property
+    def inputs(self) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments.items() if name != "out"}
+
+    @property
     def destination(self) -> Array | None:
         """The argument that the call may write to."""
         if self.form.style == "in-place":

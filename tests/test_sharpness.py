@@ -53,7 +53,11 @@ def test_damaged_results_are_errors(op, dtype):
     ]
 
     def faults(plan, *damage):
-        return Judge(plan.case.op, plan.oracle).verdict(plan.checks[0], outcome_of(plan, *damage)).faults
+        return (
+            Judge(plan.case.op, plan.oracle)
+            .verdict(plan.checks[0], outcome_of(plan, *damage))
+            .faults
+        )
 
     assert not any(map(faults, plans))
     for subject in (OUTPUTS, GRADIENTS):

@@ -47,6 +47,11 @@ class Cause:
     def cases(self) -> set[int]:
         return {failure.case for failure in self.failures}
 
+    @property
+    def checks(self) -> set[int]:
+        """Their identities."""
+        return {id(failure.source or failure.trial.check) for failure in self.failures}
+
     def explains(self, call: Call, traits: Traits) -> bool:
         return holds(self.trigger, traits) and form_label(call.form) not in self.spared
 

@@ -17,7 +17,8 @@ from ..shrinking.moves import shrink
 from ..shrinking.search import OutOfBudget, Search
 from .cause import Cause, form_label
 from .confirming import after_needed_calls, again, defaults_that_mend, is_taken_spelled_otherwise
-from .survey import Peers, Seen, Survey
+from .counterfactuals import still_failing
+from .survey import Peers, Survey
 from .symptoms import Failure, Symptom, by_error_size
 from .traits import (
     ELEMENTS,
@@ -47,7 +48,7 @@ class Diagnosis:
         self, symptom: Symptom, failures: list[Failure], known: Sequence[Cause] = ()
     ) -> list[Cause]:
         """`known` are the causes that have already taken their failures with this symptom."""
-        failures = sorted(failures, key=lambda f: (f.trial.size, f.case))
+        failures = _by_size(failures)
         if symptom.severity == "warning":
             return [self._single(symptom, symptom.kind, failures)]
         if is_taken_spelled_otherwise(failures, self.executor):
@@ -68,12 +69,17 @@ class Diagnosis:
         search = self._search(failure, others)
         return search.failure, self._needs(search, [failure])
 
+    def hidden_behind(self, cause: Cause, causes: Sequence[Cause]) -> list[Failure]:
+        """What is left of its failures once its trigger is taken out, and no cause explains."""
+        variants = still_failing(cause, self.survey, self.executor)
+        return [f for f in variants if not any(self._is_explained(f, other) for other in causes)]
+
     def _split(self, symptom: Symptom, left: list[Failure], known: Sequence[Cause]) -> list[Cause]:
         found: list[Cause] = []
         set_aside: list[Failure] = []
         while left and len(set_aside) < _TRIES:
             if not self._recurs_alone(symptom, left[0]):
-                set_aside.append(left.pop(0))
+                set_aside += [failure for failure in [left.pop(0)] if not failure.source]
                 continue
             cause = self._explain(symptom, left, [*known, *found], len(found) < _MOST_SHRUNK)
             found.append(cause)
@@ -81,6 +87,9 @@ class Diagnosis:
             cause.failures += [f for f in set_aside if self._is_explained(f, cause)]
             taken = {id(failure) for failure in cause.failures}
             left, set_aside = ([f for f in fs if id(f) not in taken] for fs in (left, set_aside))
+            if len(found) <= _MOST_SHRUNK:
+                left = _by_size([*left, *self.hidden_behind(cause, [*known, *found])])
+        left = [failure for failure in left if not failure.source]
         of_state = [self._of_state(symptom, set_aside + left)] if set_aside else []
         return self._joined(found) + of_state
 
@@ -107,7 +116,7 @@ class Diagnosis:
             cause.example = again(search.failure, self.executor) or pivot
             cause.is_steady = cause.example.error == search.failure.error
         peers = self._peers(pivot, others)
-        failing = self._seen([f for f in left if form_label(f.trial.call.form) not in spared])
+        failing = self.survey.seen([f for f in left if form_label(f.trial.call.form) not in spared])
         shared = common([search.traits, survey.traits(pivot)])
         cause.trigger = peers.narrowed(needs, shared, failing, split=may_shrink)
         cause.is_predictable = peers.predicts(cause.trigger, failing)
@@ -115,7 +124,7 @@ class Diagnosis:
         if may_shrink and not cause.is_predictable:
             # A vague trigger would take in another cause, which shows as a cluster among the rest.
             own = survey.traits(pivot)
-            foreign = {n: 1 for _, traits in self._seen(rest) for n in traits if n not in own}
+            foreign = {n: 1 for _, traits in self.survey.seen(rest) for n in traits if n not in own}
             foreign[ELEMENTS] = max(4 * own[ELEMENTS], 128)
             cluster = peers.narrowed(cause.trigger, foreign, failing, split=True)
             if cluster != cause.trigger:
@@ -195,13 +204,13 @@ class Diagnosis:
             whole.trigger = common([whole.trigger, *map(self.survey.traits, part.failures)])
             whole.spared -= {form_label(f.trial.call.form) for f in part.failures}
             peers = self.survey.peers(whole.failures[0])
-            whole.is_predictable = peers.predicts(whole.trigger, self._seen(whole.failures))
+            whole.is_predictable = peers.predicts(whole.trigger, self.survey.seen(whole.failures))
         return causes
 
     def _are_one(self, a: Cause, b: Cause) -> bool:
         if any(form_label(y.failures[0].trial.call.form) in x.spared for x, y in ((a, b), (b, a))):
             return False
-        failing = self._seen(a.failures + b.failures)
+        failing = self.survey.seen(a.failures + b.failures)
         shared = common([a.needs, *(traits for _, traits in failing)])
         return not _are_distinct(a, b, self.survey.peers(a.failures[0]).share(shared, failing))
 
@@ -238,11 +247,12 @@ class Diagnosis:
 
     def _peers(self, failure: Failure, others: Sequence[Cause]) -> Peers:
         """Without the cases that other causes have taken, which say nothing about this one."""
-        taken = {case for other in others for case in other.cases} - {failure.case}
+        taken = {f.seat for other in others for f in other.failures} - {failure.seat}
         return Peers(pair for pair in self.survey.peers(failure) if pair[0] not in taken)
 
-    def _seen(self, failures: list[Failure]) -> Seen:
-        return [(failure.case, self.survey.traits(failure)) for failure in failures]
+
+def _by_size(failures: list[Failure]) -> list[Failure]:
+    return sorted(failures, key=lambda failure: (failure.trial.size, failure.case))
 
 
 def _are_distinct(a: Cause, b: Cause, share: float) -> bool:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...protocol.calls import Call
 from ...protocol.dtypes import DType
 from ..planning import Check
 from ..shrinking.domain import Domain
-from .symptoms import Failure
-from .traits import Traits, traits_of
+from .symptoms import Failure, symptom_of
+from .traits import Traits, input_traits, use_traits
 from .triggers import Trigger, holds, worth_naming
 
 _CHANCE = 1e-3
@@ -30,7 +30,11 @@ class Survey:
     def __init__(self, dtype: DType) -> None:
         self.dtype = dtype
         self.cases: list[Surveyed] = []
+        self.variants: list[Failure] = []
+        """Failures with a trigger taken out, whether or not they failed again."""
         self._traits: dict[int, tuple[Call, Traits]] = {}
+        """By identity. Holding the call keeps that, and its arguments', from being reused."""
+        self._input_traits: dict[object, Traits] = {}
         self._domains: dict[object, Domain] = {}
 
     def domain(self, failure: Failure) -> Domain:
@@ -46,12 +50,18 @@ class Survey:
     def peers(self, failure: Failure) -> Peers:
         """The checks that could have shown what this failure shows."""
         refusal, backward = failure.trial.check.refusal, failure.fault.in_backward
-        return Peers(
+        peers = Peers(
             (position, self._traits_of(check.call, case.result_size))
             for position, case in enumerate(self.cases)
             for check in case.checks
             if check.refusal == refusal and (check.call.differentiate or not backward)
         )
+        symptom = symptom_of(failure.fault)
+        peers += [(v.seat, self.traits(v)) for v in self.variants if symptom_of(v.fault) == symptom]
+        return peers
+
+    def seen(self, failures: Iterable[Failure]) -> Seen:
+        return [(failure.seat, self.traits(failure)) for failure in failures]
 
     def vocabulary(self) -> Traits:
         """Every trait that some check has."""
@@ -66,7 +76,10 @@ class Survey:
 
     def _traits_of(self, call: Call, result_size: int) -> Traits:
         if id(call) not in self._traits:
-            self._traits[id(call)] = call, traits_of(call, self.dtype, result_size)
+            inputs = tuple((name, id(value)) for name, value in call.inputs.items())
+            if inputs not in self._input_traits:
+                self._input_traits[inputs] = input_traits(call, self.dtype, result_size)
+            self._traits[id(call)] = call, self._input_traits[inputs] | use_traits(call)
         return self._traits[id(call)][1]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...reports.model import SEVERITIES, ErrorSize
 from ..judge import Fault, Verdict
+from ..planning import Check
 from ..trial import Trial
 
 _DTYPE_NAME = r"\b(b?float|u?int|complex)\d+\b|\bbool\b"
@@ -25,6 +26,8 @@ _PLAIN = {
     "value": "the result is wrong",
     "gradient": "a gradient is wrong",
 }
+GROWTH = 5
+"""An error that is steady, or on the same input, has changed if it is this many times larger."""
 _MARGIN = 100
 """How much worse than its worst known case a failure may be, and still have the same cause."""
 
@@ -48,10 +51,10 @@ class Error(NamedTuple):
     """As a share of the larger of the actual and the expected value, and at most 1."""
     absolute: float
 
-    def fits(self, size: ErrorSize) -> bool:
+    def fits(self, size: ErrorSize, margin: float = _MARGIN) -> bool:
         if size.absolute is not None:
-            return self.absolute <= _MARGIN * size.absolute
-        return self.relative <= _MARGIN * size.relative
+            return self.absolute <= margin * size.absolute
+        return self.relative <= margin * size.relative
 
 
 class Failure(NamedTuple):
@@ -59,6 +62,13 @@ class Failure(NamedTuple):
     fault: Fault
     case: int = -1
     """Its case's position in the batch, if it was generated."""
+    source: Check | None = None
+    """The generated check that it was made from, by taking a trigger out."""
+
+    @property
+    def seat(self) -> int:
+        """For counting. A variant is another case than the one that it was made from."""
+        return ~self.case if self.source else self.case
 
     @property
     def error(self) -> Error | None:
@@ -66,11 +76,16 @@ class Failure(NamedTuple):
         if miss is None:
             return None
         actual, expected = miss.actual[miss.flags], miss.expected.values[miss.flags]
+        dtype = miss.expected.dtype.real
+        if actual.dtype.kind == "f":  # Just past the largest number is no great error.
+            is_near = np.isinf(actual) & np.isfinite(expected) & (abs(expected) > dtype.max / 2)
+            actual = np.where(is_near, np.sign(actual) * dtype.max, actual)
         # Integers are subtracted before they are widened, which would lose their last bits.
-        gaps = np.nan_to_num(np.abs(actual - expected) * 1.0, nan=math.inf, posinf=math.inf)
+        gaps = np.nan_to_num(np.abs((actual - expected) * 1.0), nan=math.inf, posinf=math.inf)
         sizes = np.maximum(np.abs(actual * 1.0), np.abs(expected * 1.0))
-        shares = np.nan_to_num(np.where(gaps == 0, 0, np.abs(gaps) / sizes), nan=1.0)
-        return Error(min(float(shares.max()), 1.0), float(np.abs(gaps).max()))
+        sizes = np.maximum(sizes, dtype.smallest_normal if dtype.inexact else 1.0)
+        shares = np.nan_to_num(gaps / sizes, nan=1.0)
+        return Error(min(float(shares.max()), 1.0), float(gaps.max()))
 
 
 def symptom_of(fault: Fault) -> Symptom:
@@ -113,13 +128,16 @@ def by_error_size(failures: list[Failure]) -> list[list[Failure]]:
     if not failures or failures[0].fault.miss is None:
         return [failures]
     ranked = sorted(((f.error or Error(0, 0), k) for k, f in enumerate(failures)))
+    shares = [error.relative for error, _ in ranked]
     for cut in range(1, len(ranked)):
-        if ranked[cut][0].relative > 1000 * ranked[cut - 1][0].relative:
+        is_steady = shares[cut - 1] < 1.5 * shares[cut // 2]
+        if shares[cut] > (GROWTH if is_steady else 1000) * shares[cut - 1]:
             slight, gross = (
                 [failures[k] for k in sorted(k for _, k in part)]
                 for part in (ranked[:cut], ranked[cut:])
             )
             size = error_size(slight)
-            if len({f.case for f in slight}) >= 8 and size and not ranked[cut][0].fits(size):
+            is_beyond = size and not any(error.fits(size, GROWTH) for error, _ in ranked[cut:])
+            if len({f.case for f in slight}) >= 8 and is_beyond:
                 return [slight, gross]
     return [failures]

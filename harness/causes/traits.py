@@ -46,21 +46,33 @@ FEW = 11
 
 
 def traits_of(call: Call, dtype: DType, result_size: int) -> Traits:
-    inputs = {name: value for name, value in call.arguments.items() if name != "out"}
-    arrays = named_arrays(inputs)
-    found = [*form_traits(call.signature.op, call.form), *_of_operands(inputs, dtype)]
+    return input_traits(call, dtype, result_size) | use_traits(call)
+
+
+def use_traits(call: Call) -> Traits:
+    """Those in which the checks of one case differ: the form, the destination and gradients."""
+    found = form_traits(call.signature.op, call.form)
     found.append(GRADIENTS if call.differentiate else Detail("without gradients"))
+    for array in call.upstream:
+        found += _of_layout(array, "the upstream gradient", is_input=False)
+    if out := call.arguments.get("out"):
+        found += _of_layout(out, "out", is_input=False)
+        if any(out is x for x in named_arrays(call.inputs).values()):
+            found.append(CodePath("when out is an input"))
+        if call.resizes_out:
+            found.append(CodePath("when out is resized"))
+    return dict.fromkeys(found, 1)
+
+
+def input_traits(call: Call, dtype: DType, result_size: int) -> Traits:
+    inputs = call.inputs
+    arrays = named_arrays(inputs)
+    found = list(_of_operands(inputs, dtype))
     for name, array in arrays.items():
         name = name.partition("[")[0]
         for trait in _of_values(array.dtype, array.data):
             found += trait, Detail(f"{trait} in {name}")
         found += _of_layout(array, name, is_input=True)
-    for array in call.upstream:
-        found += _of_layout(array, "the upstream gradient", is_input=False)
-    if out := call.arguments.get("out"):
-        found += _of_layout(out, "out", is_input=False)
-        found += [CodePath("when out is an input")] * any(out is x for x in arrays.values())
-        found += [CodePath("when out is resized")] * call.resizes_out
     for name, value in (call.signature.defaults | inputs).items():
         found += _of_argument(name, value, call.signature.defaults, dtype)
     if not any(x.layout for x in arrays.values()):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...protocol.dtypes import DTYPES
 from ...reports.model import Cell, ErrorSize, Finding, Run
-from ..causes.symptoms import Error, widest
+from ..causes.symptoms import GROWTH, Error, widest
 from ..causes.triggers import common, from_words, in_words
 from .entries import Contents, Entry, Example, Sample, WorstError
 
@@ -118,7 +118,7 @@ def _worst_error(findings: list[Finding], old: Entry | None) -> WorstError | Non
         error = finding.error
         # What an entry already covers must not raise its limit, or each accept would loosen it.
         is_covered = (
-            start and error and Error(error.relative, error.absolute or 0.0).fits(start)
+            start and error and Error(error.relative, error.absolute or 0.0).fits(start, GROWTH)
         ) and finding.known
         size = size if is_covered else widest(size, error)
     return size and WorstError(

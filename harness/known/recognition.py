@@ -16,7 +16,7 @@ from ...reports.model import SEVERITIES, ErrorSize
 from .. import planning
 from ..causes.cause import Cause, form_label
 from ..causes.diagnosis import Diagnosis
-from ..causes.symptoms import Failure, Symptom, passes, symptom_of
+from ..causes.symptoms import GROWTH, Failure, Symptom, by_error_size, passes, symptom_of
 from ..causes.traits import CodePath
 from ..causes.triggers import Trigger, code_paths, common, from_words, holds
 from ..shrinking.calls import in_dtype, retried
@@ -24,8 +24,6 @@ from ..trial import verdict_of
 from .entries import Entry, KnownOfOp
 from .stored_calls import restored
 
-GROWTH = 5
-"""An example whose error is this many times the recorded one is no longer known."""
 # In standard deviations of the difference between two samples' failing shares.
 _BY_CHANCE, _BEYOND_CHANCE = 2.7, 4.0
 _WRONG_NUMBERS = ("value", "gradient", "crash", "state", "precision", "range")
@@ -84,7 +82,12 @@ class Recognition:
         for symptom, group in failures.items():
             takers = [c for c in known if c.symptom == symptom and c.kind == symptom.kind]
             takers = [] if symptom.severity in doubted else takers
-            left = [failure for failure in group if not self._is_taken(failure, takers)]
+            left = []
+            for is_gross, part in enumerate(by_error_size(group) if takers else [group]):
+                is_strict = bool(is_gross) or self._same_cases
+                left += [f for f in part if not self._is_taken(f, takers, is_strict)]
+            for cause in takers:
+                left += self._diagnosis.hidden_behind(cause, takers)
             if left:
                 new += self._diagnosis.causes(symptom, left, takers)
         new = [cause for cause in new if cause.severity in doubted or not self._join(cause, known)]
@@ -112,11 +115,11 @@ class Recognition:
             cause.grown = f"its example is off by {now.absolute:.3g}, and was by {was:.3g}"
         return cause
 
-    def _is_taken(self, failure: Failure, takers: list[Cause]) -> bool:
+    def _is_taken(self, failure: Failure, takers: list[Cause], is_strict: bool) -> bool:
         for cause in takers:
             if cause.severity == "warning" or (
                 cause.explains(failure.trial.call, self._survey.traits(failure))
-                and (cause.grown or _fits(failure, cause))
+                and (cause.grown or _fits(failure, cause, is_strict))
             ):
                 cause.failures.append(failure)
                 return True
@@ -147,7 +150,8 @@ class Recognition:
 
     def _may_have_been_missed(self, new: Cause) -> bool:
         """Whether it is so rare that the accepted run, on other cases, may well have lacked it."""
-        if not self._sample or (self._same_cases and new.severity != "warning"):
+        is_certain = new.severity != "warning" and not all(f.source for f in new.failures)
+        if not self._sample or (self._same_cases and is_certain):
             return False
         return self._excess(0, len(new.cases)) <= _BY_CHANCE
 
@@ -172,7 +176,7 @@ class Recognition:
         if is_gross and new.severity == "error" and new.needs.keys() <= trigger.keys():
             return False
         if new.is_predictable and not holds(trigger, traits) and own and own.failures:
-            failing = [(f.case, self._survey.traits(f)) for f in own.failures]
+            failing = self._survey.seen(own.failures)
             return not self._survey.peers(own.failures[0]).predicts(trigger, failing)
         return True
 
@@ -246,6 +250,9 @@ class Recognition:
         return Replayed(is_gone=passes(verdict))
 
 
-def _fits(failure: Failure, cause: Cause) -> bool:
+def _fits(failure: Failure, cause: Cause, is_strict: bool = False) -> bool:
     worst, error = cause.entry and cause.entry.worst_error, failure.error
-    return not (worst and error) or error.fits(ErrorSize(worst.relative, worst.absolute))
+    if not (worst and error):
+        return True
+    size = ErrorSize(worst.relative, worst.absolute)
+    return error.fits(size, GROWTH) if is_strict else error.fits(size)

@@ -29,11 +29,11 @@ def write_known(path: Path, contents: Contents) -> None:
     parts = [preamble if "format_version" in tomllib.loads(preamble) else preamble + _PREAMBLE]
     for entry in contents.finding:
         block = blocks.get(entry.id) or tomlkit.parse("[[finding]]\n")
-        _update(block.item("finding")[0], _fields(entry))  # pyright: ignore[reportIndexIssue]
+        _update(block["finding"][0], _fields(entry))
         parts.append(block.as_string())
     for op, sample in contents.sample.items():
         block = blocks.get(op) or tomlkit.parse(f"[sample.{tomlkit.key(op).as_string()}]\n")
-        _update(block.item("sample")[op], msgspec.to_builtins(sample))  # pyright: ignore[reportIndexIssue]
+        _update(block["sample"][op], msgspec.to_builtins(sample))
         parts.append(block.as_string())
     text = "\n".join(part.strip("\n") + "\n" for part in parts)
     if msgspec.convert(tomllib.loads(text), Contents) != contents:

@@ -6,14 +6,18 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ...protocol.arrays import Array, guards, map_arrays, named_arrays
 from ...protocol.calls import Call, Form
 from ...protocol.dtypes import DTYPES, DType
 from ...reference_impls.rules import DESTINATION_DTYPE, Refusal, Unspecified
 from ..trial import Trial, oracle_of, trial_of
-from .tensors import converted, resized
+from .tensors import components, converted, plain_components, resized, with_components
 
 Change = Callable[[Call], Call]
+Values = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""(a tensor's values, plain ones) -> its new values."""
 UPSTREAM = "upstream"
 
 
@@ -33,6 +37,35 @@ def on_tensors(convert: Callable[[str, Array], Array]) -> Change:
         )
 
     return change
+
+
+def within(argument: str | None, convert: Callable[[str, Array], Array]) -> Change:
+    """On the tensors of one argument, or with None on all."""
+    return on_tensors(
+        lambda name, x: convert(name, x) if argument in (None, name, name.partition("[")[0]) else x
+    )
+
+
+def on_values(argument: str | None, dtype: DType, make: Values) -> Change:
+    """Indices change only if they are named, as most changes to them are invalid."""
+
+    def change(call: Call) -> Call:
+        operands = list(tensors_of(call))
+
+        def convert(name: str, x: Array) -> Array:
+            if name == "out" or (argument is None and is_index(x, dtype)):
+                return x
+            values = components(x)
+            plain = plain_components(x, 0 if is_index(x, dtype) else operands.index(name))
+            return with_components(x, make(values, plain).astype(values.dtype))
+
+        return within(argument, convert)(call)
+
+    return change
+
+
+def is_index(array: Array, dtype: DType) -> bool:
+    return dtype.inexact and not DTYPES[array.dtype].inexact
 
 
 def on_argument(name: str, convert: Callable[[Any], Any]) -> Change:
@@ -68,7 +101,7 @@ def in_dtype(old: DType, new: DType) -> Change:
 def retried(trial: Trial, change: Change) -> Trial | None:
     """None if the changed call is not valid, or not invalid for the same reason."""
     call = change(trial.call)
-    inputs = named_arrays(without_argument("out")(call).arguments).values()
+    inputs = named_arrays(call.inputs).values()
     tracked = [x for x in inputs if any(x is y for y in call.differentiate)]
     tracked = [x for x in tracked if DTYPES[x.dtype].inexact and call.form.style != "out"]
     call = call._replace(differentiate=tuple(tracked), upstream=call.upstream if tracked else ())

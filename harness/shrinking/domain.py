@@ -32,10 +32,8 @@ class Domain:
         return frozenset(call.arguments) in self._names and not any(self._new_facts(call))
 
     def _new_facts(self, call: Call) -> Iterator[tuple[str, Any]]:
-        for name, array in named_arrays(call.arguments).items():
+        for name, array in named_arrays(call.inputs).items():
             name = name.partition("[")[0]
-            if name == "out":
-                continue
             if (name, array.dtype) not in self._facts:
                 yield name, array.dtype
             # Log-probabilities, for one, are never positive.

@@ -13,33 +13,45 @@ import numpy as np
 
 from ...protocol.arrays import Array, map_arrays, named_arrays
 from ...protocol.calls import Call
-from ...protocol.dtypes import DTYPES
 from ..causes.traits import LARGE, SMALL, is_option
 from . import tensors
-from .calls import UPSTREAM, Change, in_form, on_argument, on_tensors, tensors_of, without_argument
+from .calls import (
+    UPSTREAM,
+    Change,
+    Values,
+    in_form,
+    is_index,
+    on_argument,
+    on_values,
+    tensors_of,
+    within,
+    without_argument,
+)
 from .search import OutOfBudget, Search
 from .sizes import shrink_sizes
 
-_VALUE_CLASSES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
-    lambda x: (abs(x) >= SMALL) & (abs(x) < LARGE),
-    lambda x: (abs(x) >= LARGE) & np.isfinite(x),
-    lambda x: (abs(x) < SMALL) & (x != 0),
-    lambda x: x == 0,
-    np.isinf,
-    np.isnan,
-)
+VALUE_CLASSES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "ordinary": lambda x: (abs(x) >= SMALL) & (abs(x) < LARGE),
+    f"with a magnitude of {LARGE} or more": lambda x: (abs(x) >= LARGE) & np.isfinite(x),
+    f"with a magnitude below {SMALL}": lambda x: (abs(x) < SMALL) & (x != 0),
+    "with a zero": lambda x: x == 0,
+    "with infinity": np.isinf,
+    "with NaN": np.isnan,
+}
+"""By the trait that a tensor has for holding such a value."""
 
 
-def shrink(search: Search) -> bool:
-    """Whether it got to a call that no move improves, and did not run out of budget."""
+def shrink(search: Search) -> None:
+    """Until no move helps. Rounding errors come and go with any change, so they get one pass."""
+    kind = search.failure.fault.kind
+    moves = [_form, _gradients, shrink_sizes, _layouts, _operands, _scalars, _values]
     with suppress(OutOfBudget):
-        before = None
-        while search.failure is not before:
+        while True:
             before = search.failure
-            for moves in (_form, _gradients, shrink_sizes, _layouts, _operands, _scalars, _values):
-                moves(search)
-        return True
-    return False
+            for move in moves[:-1] if kind == "precision" else moves:
+                move(search)
+            if search.failure is before or kind in ("precision", "range"):
+                return
 
 
 def _form(search: Search) -> None:
@@ -67,18 +79,11 @@ def _by_argument(search: Search) -> list[str]:
     return list(dict.fromkeys(name.partition("[")[0] for name in tensors_of(search.call)))
 
 
-def _within(argument: str | None, convert: Callable[[str, Array], Array]) -> Change:
-    """None is every argument."""
-    return on_tensors(
-        lambda name, x: convert(name, x) if argument in (None, name, name.partition("[")[0]) else x
-    )
-
-
 def _layouts(search: Search) -> None:
-    search.attempt(_within(None, lambda _, x: x.dense()))
+    search.attempt(within(None, lambda _, x: x.dense()))
     for argument in _by_argument(search):
         for convert in (Array.dense, tensors.without_offset, tensors.with_dense_strides):
-            search.attempt(_within(argument, lambda _, x, convert=convert: convert(x)))
+            search.attempt(within(argument, lambda _, x, convert=convert: convert(x)))
 
 
 def _operands(search: Search) -> None:
@@ -90,7 +95,7 @@ def _operands(search: Search) -> None:
     for name, array in tensors_of(search.call).items():
         if array.dtype != search.dtype.name and not name.startswith(("out", UPSTREAM)):
             for convert in (lambda _, x: tensors.converted(x, search.dtype), plain):
-                if search.attempt(_within(name, convert)):
+                if search.attempt(within(name, convert)):
                     break
 
 
@@ -149,37 +154,30 @@ def _with_item(name: str, position: int, sign: int, size: int) -> Change:
 
 
 def _values(search: Search) -> None:
-    def attempt(argument: str | None, make: Callable[[np.ndarray, np.ndarray], Any]) -> bool:
-        """`make` gets a tensor's values and plain ones."""
-        operands = list(tensors_of(search.call))
-
-        def convert(name: str, x: Array) -> Array:
-            if name == "out" or name not in operands or (argument is None and _is_index(x)):
-                return x
-            values = tensors.components(x)
-            plain = tensors.plain_components(x, 0 if _is_index(x) else operands.index(name))
-            return tensors.with_components(x, make(values, plain).astype(values.dtype))
-
-        return search.attempt(_within(argument, convert))
-
-    def _is_index(x: Array) -> bool:
-        return search.dtype.inexact and not DTYPES[x.dtype].inexact
+    def attempt(argument: str | None, make: Values) -> bool:
+        return search.attempt(on_values(argument, search.dtype, make))
 
     attempt(None, lambda _, plain: plain)
     for argument in _by_argument(search):
         attempt(argument, lambda _, plain: plain)
         if argument == "out" or _is_plain(search, argument):
             continue
-        attempt(argument, lambda x, _: np.where(x == 0, 0, abs(x)))
-        attempt(argument, _signed)
-        for members in _VALUE_CLASSES:
-            attempt(argument, lambda x, plain, m=members: np.where(m(x), _signed(x, plain), x))
+        for make in (without_signs, _signed, *map(without_class, VALUE_CLASSES)):
+            attempt(argument, make)
         array = search.call.arguments.get(argument)
-        if type(array) is Array and _is_index(array) and array.data:
+        if type(array) is Array and is_index(array, search.dtype) and array.data:
             # Indices and lengths must come down before the axes that they point into can.
             search.minimise(int(tensors.components(array).max()), partial(_capped, argument))
     for digits in (1, 2, 4):
         attempt(None, lambda x, plain, n=digits: np.where(abs(x) == plain, x, _rounded(x, n)))
+
+
+def without_signs(values: np.ndarray, _: np.ndarray) -> np.ndarray:
+    return np.where(values < 0, -values, values)
+
+
+def without_class(name: str) -> Values:
+    return lambda x, plain: np.where(VALUE_CLASSES[name](x), _signed(x, plain), x)
 
 
 def _is_plain(search: Search, argument: str) -> bool:
@@ -198,7 +196,7 @@ def _capped(argument: str, most: int) -> Change:
     def convert(_: str, x: Array) -> Array:
         return tensors.with_components(x, np.minimum(tensors.components(x), most))
 
-    return _within(argument, convert)
+    return within(argument, convert)
 
 
 def _rounded(values: Any, digits: int) -> Any:

@@ -52,7 +52,7 @@ def _axis_groups(call: Call) -> Iterator[Axes]:
 
 
 def _inputs(call: Call) -> dict[str, Array]:
-    return named_arrays(call.arguments | {"out": None})
+    return named_arrays(call.inputs)
 
 
 def _lengths(call: Call, axes: Axes) -> set[int]:

@@ -45,7 +45,7 @@ def plain_components(array: Array, operand: int) -> np.ndarray:
 
 def converted(array: Array, dtype: DType) -> Array:
     values = widened(array)
-    values = values if dtype.is_complex else values.real
+    values = values if dtype.is_complex else np.real(values)
     if not dtype.inexact:
         values = np.clip(np.nan_to_num(np.rint(values * 1.0)), dtype.min, min(dtype.max, 2**62))
     return array._replace(dtype=dtype.name, data=packed(values, dtype))
