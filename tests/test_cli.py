@@ -37,7 +37,7 @@ def test_the_outputs_keep_their_contract(numpy_run):
     )
     run = json.loads((out / "run.json").read_text())
     assert (run["format_version"], run["seed"], run["command"][:3]) == (
-        1,
+        2,
         5,
         ["opparity", "run", "numpy"],
     )

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ...protocol.calls import Call, Form
-from ...reports.model import SEVERITIES
-from .symptoms import Failure, Symptom
+from ...reports.model import SEVERITIES, ErrorSize
+from .symptoms import GROWTH, Failure, Symptom
 from .traits import Traits
 from .triggers import Trigger, holds
 
@@ -29,6 +29,8 @@ class Cause:
     """Those, and the traits on which its failures gather."""
     spared: frozenset[str] = frozenset()
     """The forms in which the example passes."""
+    limit: ErrorSize | None = None
+    """The size of its errors, if far larger ones are another cause's."""
     is_predictable: bool = False
     """Whether most cases with the trigger fail."""
     is_repeatable: bool = True
@@ -51,6 +53,10 @@ class Cause:
     def checks(self) -> set[int]:
         """Their identities."""
         return {id(failure.source or failure.trial.check) for failure in self.failures}
+
+    def is_as_large_as(self, failure: Failure, margin: float = GROWTH) -> bool:
+        error = failure.error if self.limit else None
+        return not (self.limit and error) or error.fits(self.limit, margin)
 
     def explains(self, call: Call, traits: Traits) -> bool:
         return holds(self.trigger, traits) and form_label(call.form) not in self.spared

@@ -40,15 +40,17 @@ def after_needed_calls(failure: Failure, history: History, executor: Executor) -
 
 def is_taken_spelled_otherwise(failures: list[Failure], executor: Executor) -> bool:
     """Whether the same arguments work by keyword if they failed by position, or the reverse."""
-    failure = min(failures, key=lambda failure: failure.trial.call.form.style == "out")
-    call, forms = failure.trial.call, failure.trial.op.forms
-    others = [
-        form for form in forms if (form.style == "keywords") != (call.form.style == "keywords")
+    forms = failures[0].trial.op.forms
+    calls = [
+        f.trial.call for f in failures if f.fault.at_binding and "out" not in f.trial.call.arguments
     ]
-    if not failure.fault.at_binding or call.form.style == "out" or not others:
-        return False
-    plain = Call(call.signature, others[0], call.arguments)
-    return executor.backend.perform([[plain]], executor.timeout)[0].outputs is not None
+    # One call alone may be refused for a reason of its own.
+    for call in calls[:3]:
+        others = [f for f in forms if (f.style == "keywords") != (call.form.style == "keywords")]
+        plain = [Call(call.signature, form, call.arguments) for form in others[:1]]
+        if plain and executor.backend.perform([plain], executor.timeout)[0].outputs is not None:
+            return True
+    return False
 
 
 def defaults_that_mend(failure: Failure, executor: Executor) -> set[str]:

@@ -19,7 +19,7 @@ from .cause import Cause, form_label
 from .confirming import after_needed_calls, again, defaults_that_mend, is_taken_spelled_otherwise
 from .counterfactuals import still_failing
 from .survey import Peers, Survey
-from .symptoms import Failure, Symptom, by_error_size
+from .symptoms import Failure, Symptom, by_error_size, error_size
 from .traits import (
     ELEMENTS,
     GRADIENTS,
@@ -60,9 +60,12 @@ class Diagnosis:
             causes.append(self._of_other_default(symptom, failures))
             mended = {id(failure) for failure in causes[0].failures}
             failures = [failure for failure in failures if id(failure) not in mended]
-        return causes + [
-            c for part in by_error_size(failures) for c in self._split(symptom, part, known)
-        ]
+        slight: list[Cause] = []
+        for part in by_error_size(failures):
+            for cause in slight:
+                cause.limit = error_size(cause.failures)
+            slight += self._split(symptom, part, [*known, *slight])
+        return causes + slight
 
     def shrunk(self, failure: Failure, others: Sequence[Cause] = ()) -> tuple[Failure, Trigger]:
         """The smallest form of a failure, and the traits that it needs."""
@@ -134,12 +137,13 @@ class Diagnosis:
 
     def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
         started, survey = time.monotonic(), self.survey
-        # A failure can be too large for a known cause whose trigger it has.
-        avoided = [other.explains for other in others if not self._is_explained(failure, other)]
         deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink
-        search = Search(
-            failure, survey.dtype, survey.domain(failure), self.executor, avoided, deadline
-        )
+        search = Search(failure, survey.dtype, survey.domain(failure), self.executor, deadline)
+        for other in others:
+            if not self._is_explained(failure, other):
+                search.avoided.append(other)
+            elif not other.is_as_large_as(failure):
+                search.slighter.append(other)
         shrink(search)
         self._seconds_left -= time.monotonic() - started
         return search

@@ -28,8 +28,6 @@ _PLAIN = {
 }
 GROWTH = 5
 """An error that is steady, or on the same input, has changed if it is this many times larger."""
-_MARGIN = 100
-"""How much worse than its worst known case a failure may be, and still have the same cause."""
 
 
 class Symptom(NamedTuple):
@@ -51,7 +49,7 @@ class Error(NamedTuple):
     """As a share of the larger of the actual and the expected value, and at most 1."""
     absolute: float
 
-    def fits(self, size: ErrorSize, margin: float = _MARGIN) -> bool:
+    def fits(self, size: ErrorSize, margin: float) -> bool:
         if size.absolute is not None:
             return self.absolute <= margin * size.absolute
         return self.relative <= margin * size.relative

@@ -24,6 +24,8 @@ from ..trial import verdict_of
 from .entries import Entry, KnownOfOp
 from .stored_calls import restored
 
+_MARGIN = 100
+"""How much worse than an entry's worst error another sample's may be."""
 # In standard deviations of the difference between two samples' failing shares.
 _BY_CHANCE, _BEYOND_CHANCE = 2.7, 4.0
 _WRONG_NUMBERS = ("value", "gradient", "crash", "state", "precision", "range")
@@ -84,8 +86,8 @@ class Recognition:
             takers = [] if symptom.severity in doubted else takers
             left = []
             for is_gross, part in enumerate(by_error_size(group) if takers else [group]):
-                is_strict = bool(is_gross) or self._same_cases
-                left += [f for f in part if not self._is_taken(f, takers, is_strict)]
+                margin = GROWTH if is_gross or self._same_cases else _MARGIN
+                left += [f for f in part if not self._is_taken(f, takers, margin)]
             for cause in takers:
                 left += self._diagnosis.hidden_behind(cause, takers)
             if left:
@@ -110,16 +112,18 @@ class Recognition:
         trigger, symptom = from_words(entry.trigger), Symptom(entry.kind, entry.symptom)
         spared = frozenset(entry.spares)
         cause = Cause(symptom, entry.kind, failure, [], trigger, trigger, spared, entry=entry)  # pyright: ignore
+        if worst := entry.worst_error:
+            cause.limit = ErrorSize(worst.relative, worst.absolute)
         was, now = example and example.error.get(self._dtype), failure and failure.error
         if was and now and now.absolute > GROWTH * was and cause.severity == "error":
             cause.grown = f"its example is off by {now.absolute:.3g}, and was by {was:.3g}"
         return cause
 
-    def _is_taken(self, failure: Failure, takers: list[Cause], is_strict: bool) -> bool:
+    def _is_taken(self, failure: Failure, takers: list[Cause], margin: float) -> bool:
         for cause in takers:
             if cause.severity == "warning" or (
                 cause.explains(failure.trial.call, self._survey.traits(failure))
-                and (cause.grown or _fits(failure, cause, is_strict))
+                and (cause.grown or cause.is_as_large_as(failure, margin))
             ):
                 cause.failures.append(failure)
                 return True
@@ -172,7 +176,11 @@ class Recognition:
         trigger, traits = self._sorted_traits(entry), self._survey.traits(new.failures[0])
         if not code_paths(new.needs) <= code_paths(trigger) <= code_paths(traits) | traits.keys():
             return False
-        is_gross = own and len(own.cases) >= 10 and not all(_fits(f, own) for f in new.failures)
+        is_gross = (
+            own
+            and len(own.cases) >= 10
+            and not all(own.is_as_large_as(f, _MARGIN) for f in new.failures)
+        )
         if is_gross and new.severity == "error" and new.needs.keys() <= trigger.keys():
             return False
         if new.is_predictable and not holds(trigger, traits) and own and own.failures:
@@ -248,11 +256,3 @@ class Recognition:
             ):
                 return Replayed(Failure(trial, fault))
         return Replayed(is_gone=passes(verdict))
-
-
-def _fits(failure: Failure, cause: Cause, is_strict: bool = False) -> bool:
-    worst, error = cause.entry and cause.entry.worst_error, failure.error
-    if not (worst and error):
-        return True
-    size = ErrorSize(worst.relative, worst.absolute)
-    return error.fits(size, GROWTH) if is_strict else error.fits(size)

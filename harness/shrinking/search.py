@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ...protocol.arrays import map_arrays, named_arrays
 from ...protocol.calls import Call
 from ...protocol.dtypes import DType
+from ..causes.cause import Cause
 from ..causes.symptoms import Failure, Symptom, passes, symptom_of
 from ..causes.traits import Detail, Traits, traits_of
 from ..causes.triggers import worth_naming
@@ -51,15 +52,18 @@ class Search:
         dtype: DType,
         domain: Domain,
         executor: Executor,
-        explained: Sequence[Callable[[Call, Traits], bool]],
         deadline: float,
     ) -> None:
         self.failure, self.dtype, self.domain = failure, dtype, domain
         self.traits = self._traits_of(failure.trial)
         self.passing: list[Traits] = []
         """The traits of the changed calls that passed, and so lack something that is needed."""
+        self.avoided: list[Cause] = []
+        """The causes whose triggers the call must not come to have."""
+        self.slighter: list[Cause] = []
+        """Those whose triggers it has. An error that is only as large as theirs counts as none."""
         self._symptom = symptom_of(failure.fault)
-        self._executor, self._explained, self._deadline = executor, explained, deadline
+        self._executor, self._deadline = executor, deadline
         error, room = failure.error, 100 if self._symptom.severity == "error" else 4
         self._least_error = error.relative / room if error else 0.0
         self._tried = {_key(failure.trial.call)}
@@ -84,7 +88,7 @@ class Search:
             n > self.traits.get(name, 0) and type(name) is not Detail
             for name, n in worth_naming(traits).items()
         )
-        if gains or any(explains(trial.call, traits) for explains in self._explained):
+        if gains or any(cause.explains(trial.call, traits) for cause in self.avoided):
             return False
         failure, passed = self.outcome(trial)
         if passed:
@@ -107,7 +111,11 @@ class Search:
             raise OutOfBudget
         verdict = quick_verdict(trial, self._symptom, self._executor)
         fault = self._symptom.fault_in(verdict)
-        return fault and Failure(trial, fault), not fault and passes(verdict)
+        if fault is None:
+            return None, passes(verdict)
+        failure = Failure(trial, fault)
+        is_slight = any(cause.is_as_large_as(failure) for cause in self.slighter)
+        return None if is_slight else failure, is_slight
 
     def _traits_of(self, trial: Trial) -> Traits:
         return traits_of(trial.call, self.dtype, trial.result_size)

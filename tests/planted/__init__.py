@@ -15,7 +15,8 @@ from . import (  # noqa: F401 (importing a file registers its plants)
     correct_pad,
     correct_stack,
     correct_variance,
+    stages,
 )
-from .plant import BUGS, CORRECT, mirror
+from .plant import BUGS, CORRECT, STAGES, mirror
 
-__all__ = ["BUGS", "CORRECT", "mirror"]
+__all__ = ["BUGS", "CORRECT", "STAGES", "mirror"]

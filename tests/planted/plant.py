@@ -22,6 +22,7 @@ class Plant:
 
 BUGS: dict[str, Plant] = {}
 CORRECT: dict[str, Plant] = {}
+STAGES: dict[str, Plant] = {}
 
 
 def bug(op, *, kinds, dtypes="", at=None, name=None):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from . import BUGS, CORRECT, mirror
+from . import BUGS, CORRECT, STAGES, mirror
 from .pairs import paired
 
 _LOADER = os.getpid()
@@ -18,7 +18,8 @@ _active = {}
 
 def __getattr__(name):
     if os.getpid() != _LOADER and not _active:
-        plants = [(BUGS | CORRECT)[n] for n in Path(os.environ["PLANT_FILE"]).read_text().split()]
+        names = Path(os.environ["PLANT_FILE"]).read_text().split()
+        plants = [(BUGS | CORRECT | STAGES)[name] for name in names]
         plant = reduce(paired, plants) if plants else None
         # The context is kept: collecting it would undo the patches to Tensor.
         _active["context"] = context = mirror(plant) if plant else None
