@@ -65,6 +65,7 @@ def seeds(trials: Trials, bugs: list[Any]) -> Counter[str]:
         counts["same id on another seed"] += any(finding.id in ids for finding in added)
         gone = trials.run([], bug.op, [dtype], seed, known).cells[0].gone
         counts["announced once fixed"] += all(finding.cause in gone for finding in added)
+        print(*(f"  NOT ANNOUNCED: {f.id}\n" for f in added if f.cause not in gone), end="")
     return counts
 
 

@@ -21,8 +21,8 @@ class Cause:
     symptom: Symptom
     kind: str
     """The symptom's, unless it turned out to be a matter of `state` or `signature`."""
-    example: Failure
     failures: list[Failure]
+    shrunk: Failure | None = None
     needs: Trigger = field(default_factory=dict)
     """The traits without which the example passed."""
     trigger: Trigger = field(default_factory=dict)
@@ -44,6 +44,10 @@ class Cause:
     @property
     def severity(self) -> str:
         return SEVERITIES[self.kind]
+
+    @property
+    def example(self) -> Failure:
+        return self.shrunk or self.failures[0]
 
     @property
     def cases(self) -> set[int]:

@@ -18,7 +18,7 @@ from ..shrinking.search import OutOfBudget, Search
 from .cause import Cause, form_label
 from .confirming import after_needed_calls, again, defaults_that_mend, is_taken_spelled_otherwise
 from .counterfactuals import still_failing
-from .survey import Peers, Survey
+from .survey import CHANCE, Peers, Survey
 from .symptoms import Failure, Symptom, by_error_size, error_size
 from .traits import (
     ELEMENTS,
@@ -77,6 +77,21 @@ class Diagnosis:
         variants = still_failing(cause, self.survey, self.executor)
         return [f for f in variants if not any(self._is_explained(f, other) for other in causes)]
 
+    def cluster_in(
+        self, cause: Cause, others: Sequence[Cause], chance: float = CHANCE
+    ) -> list[Failure]:
+        """A vague trigger takes in another cause's failures, which gather on a trait of theirs."""
+        survey, failing = self.survey, self.survey.seen(cause.failures)
+        peers, own = self._peers(cause.failures[0], others), survey.traits(cause.example)
+        if peers.predicts(cause.trigger, failing):
+            return []
+        foreign = {name: 1 for _, traits in failing for name in traits if name not in own}
+        foreign[ELEMENTS] = max(4 * own[ELEMENTS], 128)
+        cluster = peers.narrowed(cause.trigger, foreign, failing, split=True, chance=chance)
+        if cluster == cause.trigger:
+            return []
+        return [failure for failure in cause.failures if holds(cluster, survey.traits(failure))]
+
     def _split(self, symptom: Symptom, left: list[Failure], known: Sequence[Cause]) -> list[Cause]:
         found: list[Cause] = []
         set_aside: list[Failure] = []
@@ -114,25 +129,19 @@ class Diagnosis:
         if any(form_label(pivot.trial.call.form) in other.spared for other in others):
             needs |= dict.fromkeys(form_traits(pivot.trial.op.name, search.call.form), 1)
         spared = self._spared_forms(search) - {form_label(pivot.trial.call.form)}
-        cause = Cause(symptom, symptom.kind, search.failure, [], needs, needs, frozenset(spared))
+        cause = Cause(symptom, symptom.kind, [], search.failure, needs, needs, frozenset(spared))
         if symptom.severity == "error" and self.executor.backend.restarts_cheaply:
-            cause.example = again(search.failure, self.executor) or pivot
+            cause.shrunk = again(search.failure, self.executor) or pivot
             cause.is_steady = cause.example.error == search.failure.error
         peers = self._peers(pivot, others)
         failing = self.survey.seen([f for f in left if form_label(f.trial.call.form) not in spared])
         shared = common([search.traits, survey.traits(pivot)])
         cause.trigger = peers.narrowed(needs, shared, failing, split=may_shrink)
         cause.is_predictable = peers.predicts(cause.trigger, failing)
-        rest = [f for f in left[1:] if self._is_explained(f, cause)]
-        if may_shrink and not cause.is_predictable:
-            # A vague trigger would take in another cause, which shows as a cluster among the rest.
-            own = survey.traits(pivot)
-            foreign = {n: 1 for _, traits in self.survey.seen(rest) for n in traits if n not in own}
-            foreign[ELEMENTS] = max(4 * own[ELEMENTS], 128)
-            cluster = peers.narrowed(cause.trigger, foreign, failing, split=True)
-            if cluster != cause.trigger:
-                rest = [f for f in rest if not holds(cluster, survey.traits(f))]
-        cause.failures = [pivot, *rest]
+        cause.failures = [pivot, *(f for f in left[1:] if self._is_explained(f, cause))]
+        if may_shrink:
+            cluster = set(map(id, self.cluster_in(cause, others)))
+            cause.failures = [f for f in cause.failures if f is pivot or id(f) not in cluster]
         return cause
 
     def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
@@ -202,7 +211,7 @@ class Diagnosis:
                 causes.append(part)
                 continue
             if len(part.needs) < len(whole.needs):
-                whole.example, whole.is_steady = part.example, part.is_steady
+                whole.shrunk, whole.is_steady = part.shrunk, part.is_steady
             whole.failures += part.failures
             whole.needs = common([whole.needs, part.needs])
             whole.trigger = common([whole.trigger, *map(self.survey.traits, part.failures)])
@@ -222,7 +231,7 @@ class Diagnosis:
         """A warning's failures are not told apart: rounding has no trigger but bad luck."""
         example, needs = self.shrunk(failures[0])
         trigger = needs and common([needs, *map(self.survey.traits, failures)])
-        return Cause(symptom, kind, example, failures, {}, trigger)
+        return Cause(symptom, kind, failures, example, {}, trigger)
 
     def _of_other_default(self, symptom: Symptom, left: list[Failure]) -> Cause:
         differing: set[str] = set()
@@ -242,9 +251,9 @@ class Diagnosis:
                     small = self.shrunk(example)[0]
                     alone = small._replace(trial=small.trial._replace(earlier=()))
                     example = example if again(alone, executor) else small
-                return Cause(symptom, "state", example, failures, note="only after earlier calls: ")
+                return Cause(symptom, "state", failures, example, note="only after earlier calls: ")
         note = "not in a fresh worker, so by chance or after other cells: "
-        return Cause(symptom, symptom.kind, failures[0], failures, is_repeatable=False, note=note)
+        return Cause(symptom, symptom.kind, failures, is_repeatable=False, note=note)
 
     def _is_explained(self, failure: Failure, cause: Cause) -> bool:
         return cause.explains(failure.trial.call, self.survey.traits(failure))

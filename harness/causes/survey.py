@@ -14,7 +14,7 @@ from .symptoms import Failure, symptom_of
 from .traits import Traits, input_traits, use_traits
 from .triggers import Trigger, holds, worth_naming
 
-_CHANCE = 1e-3
+CHANCE = 1e-3
 """A trait joins a trigger if the failures would gather on it by chance less often than this."""
 _SURE_SHARE, _SURE_CASES = 0.7, 3
 
@@ -96,11 +96,16 @@ class Peers(list[tuple[int, Traits]]):
     def share(self, trigger: Trigger, failing: Seen) -> float:
         return len(_cases(trigger, failing)) / max(len(_cases(trigger, self)), 1)
 
-    def narrowed(self, trigger: Trigger, among: Traits, failing: Seen, *, split: bool) -> Trigger:
+    def narrowed(
+        self, trigger: Trigger, among: Traits, failing: Seen, *, split: bool, chance: float = CHANCE
+    ) -> Trigger:
         """Adds the traits on which the failures gather. With `split`, some may be left outside."""
+        # Variants were made to lack a trait, which would pass for evidence.
+        generated = [pair for pair in self if pair[0] >= 0]
+        failing = [pair for pair in failing if pair[0] >= 0]
         while True:
             inside = [pair for pair in failing if holds(trigger, pair[1])]
-            peers = [pair for pair in self if holds(trigger, pair[1])]
+            peers = [pair for pair in generated if holds(trigger, pair[1])]
             may_split = split and not self.predicts(trigger, inside)
             chances = {}
             for name, least in worth_naming(among).items():
@@ -110,7 +115,7 @@ class Peers(list[tuple[int, Traits]]):
                     keeps_all or (may_split and self.predicts(trigger | trait, inside))
                 ):
                     chances[name] = _chance(trait, peers, inside), not keeps_all
-            likely = [(loses, p, name) for name, (p, loses) in chances.items() if p < _CHANCE]
+            likely = [(loses, p, name) for name, (p, loses) in chances.items() if p < chance]
             if not likely:
                 return trigger
             name = min(likely)[2]

@@ -58,7 +58,7 @@ def from_words(conditions: Iterable[str]) -> Trigger:
 
 def code_paths(trigger: Trigger) -> set[str]:
     """NaN and infinity count as one, as arithmetic turns the one into the other."""
-    return {name.replace("infinity", "NaN") for name in trigger if type(name) is CodePath}
+    return {"with NaN" if n == "with infinity" else n for n in trigger if type(n) is CodePath}
 
 
 def _implied_by(name: str) -> Iterator[str]:

@@ -27,7 +27,7 @@ from .stored_calls import restored
 _MARGIN = 100
 """How much worse than an entry's worst error another sample's may be."""
 # In standard deviations of the difference between two samples' failing shares.
-_BY_CHANCE, _BEYOND_CHANCE = 2.7, 4.0
+_STRAY, _BY_CHANCE, _BEYOND_CHANCE = 1.5, 2.7, 4.0
 _WRONG_NUMBERS = ("value", "gradient", "crash", "state", "precision", "range")
 """One fault, such as a stray read, can show as any of these."""
 
@@ -92,12 +92,25 @@ class Recognition:
                 left += self._diagnosis.hidden_behind(cause, takers)
             if left:
                 new += self._diagnosis.causes(symptom, left, takers)
+            new += [cause for taker in takers for cause in self._split_off(taker, takers)]
         new = [cause for cause in new if cause.severity in doubted or not self._join(cause, known)]
-        shown = [c for c in known if c.failures or (c.example and c.severity not in doubted)]
+        shown = [c for c in known if c.failures or (c.shrunk and c.severity not in doubted)]
         for cause in shown:
             cause.failures.sort(key=lambda failure: (failure.trial.size, failure.case))
-            cause.example = cause.example or self._diagnosis.shrunk(cause.failures[0])[0]
+            cause.shrunk = cause.shrunk or self._diagnosis.shrunk(cause.failures[0])[0]
         return shown + new
+
+    def _split_off(self, known: Cause, takers: list[Cause]) -> list[Cause]:
+        """The causes with a code path of their own that an entry's vague trigger has taken in."""
+        if known.severity != "error" or not (known.shrunk and known.failures) or self._same_cases:
+            return []
+        others = [cause for cause in takers if cause is not known]
+        cluster = self._diagnosis.cluster_in(known, others, chance=1e-6)
+        causes = self._diagnosis.causes(known.symptom, cluster, others) if cluster else []
+        causes = [c for c in causes if c.is_predictable and code_paths(c.needs) - {*known.trigger}]
+        taken = {id(failure) for cause in causes for failure in cause.failures}
+        known.failures = [failure for failure in known.failures if id(failure) not in taken]
+        return causes
 
     def _applies(self, entry: Entry) -> bool:
         """Once its example passes, what still fails like it is another fault. Rounding aside."""
@@ -109,11 +122,8 @@ class Recognition:
         example = entry.example
         is_pinned = example and self._dtype in example.fails_in
         failure = self._replayed[entry.id].failure if is_pinned else None
-        trigger, symptom = from_words(entry.trigger), Symptom(entry.kind, entry.symptom)
-        spared = frozenset(entry.spares)
-        cause = Cause(symptom, entry.kind, failure, [], trigger, trigger, spared, entry=entry)  # pyright: ignore
-        if worst := entry.worst_error:
-            cause.limit = ErrorSize(worst.relative, worst.absolute)
+        cause = _cause_of(entry)
+        cause.shrunk = failure
         was, now = example and example.error.get(self._dtype), failure and failure.error
         if was and now and now.absolute > GROWTH * was and cause.severity == "error":
             cause.grown = f"its example is off by {now.absolute:.3g}, and was by {was:.3g}"
@@ -134,8 +144,8 @@ class Recognition:
         alike = [c for c in known if (c.kind, c.symptom.pattern) == (new.kind, new.symptom.pattern)]
         if alike and (new.kind in ("state", "signature") or not new.is_repeatable):
             alike[0].failures += new.failures
-            if not alike[0].example:
-                alike[0].example, alike[0].is_repeatable = new.example, new.is_repeatable
+            if not alike[0].shrunk:
+                alike[0].shrunk, alike[0].is_repeatable = new.example, new.is_repeatable
             alike[0].note = new.note
             return True
         if not self._may_have_been_missed(new):
@@ -164,29 +174,27 @@ class Recognition:
         same_symptom = (entry.kind, entry.symptom) == (new.kind, new.symptom.pattern)
         if new.severity == "warning" and same_symptom:
             return True
-        is_wrong_too = {entry.kind, new.kind} <= set(_WRONG_NUMBERS)
-        if not (same_symptom or (is_wrong_too and SEVERITIES[entry.kind] == "error")):
-            return False
-        own = next((cause for cause in known if cause.entry is entry), None)
-        if own is None:
-            # It was fixed here. Or it is not listed here, and must not have spread.
-            replayed = self._replayed_in(entry, self._dtype)
-            if self._dtype in entry.dtypes or replayed.failure:
-                return False
         trigger, traits = self._sorted_traits(entry), self._survey.traits(new.failures[0])
         if not code_paths(new.needs) <= code_paths(trigger) <= code_paths(traits) | traits.keys():
             return False
-        is_gross = (
-            own
-            and len(own.cases) >= 10
-            and not all(own.is_as_large_as(f, _MARGIN) for f in new.failures)
-        )
-        if is_gross and new.severity == "error" and new.needs.keys() <= trigger.keys():
-            return False
-        if new.is_predictable and not holds(trigger, traits) and own and own.failures:
-            failing = self._survey.seen(own.failures)
-            return not self._survey.peers(own.failures[0]).predicts(trigger, failing)
-        return True
+        own = next((cause for cause in known if cause.entry is entry), None)
+        needs_nothing_else = new.needs.keys() <= trigger.keys()
+        if not same_symptom:
+            is_wrong_too = {entry.kind, new.kind} <= set(_WRONG_NUMBERS)
+            is_alike = new.severity == "warning" or (holds(trigger, traits) and needs_nothing_else)
+            return bool(own and own.severity == "error" and is_wrong_too and is_alike)
+        fits = all((own or _cause_of(entry)).is_as_large_as(f, _MARGIN) for f in new.failures)
+        if own is None:
+            # The entry is fixed here. Or it is not listed here, and its example must still pass.
+            is_unlisted = self._dtype not in entry.dtypes
+            is_alike = is_unlisted and fits and (holds(trigger, traits) or needs_nothing_else)
+            return is_alike and not self._replayed_in(entry, self._dtype).failure
+        if needs_nothing_else:
+            return fits or len(own.cases) < 10
+        # Beside a trigger that predicts failure, more than a stray case or two is another fault.
+        failing = self._survey.seen(own.failures)
+        is_sharp = self._survey.peers(new.failures[0]).predicts(trigger, failing)
+        return not is_sharp or self._excess(0, len(new.cases)) <= _STRAY
 
     def _sorted_traits(self, entry: Entry) -> Trigger:
         """Its trigger. The words do not say which traits are code paths, so the batch must."""
@@ -256,3 +264,12 @@ class Recognition:
             ):
                 return Replayed(Failure(trial, fault))
         return Replayed(is_gone=passes(verdict))
+
+
+def _cause_of(entry: Entry) -> Cause:
+    """With no failure yet."""
+    trigger, worst = from_words(entry.trigger), entry.worst_error
+    cause = Cause(Symptom(entry.kind, entry.symptom), entry.kind, [], None, trigger, trigger)
+    cause.spared, cause.entry = frozenset(entry.spares), entry
+    cause.limit = worst and ErrorSize(worst.relative, worst.absolute)
+    return cause

@@ -32,7 +32,11 @@ def _either(path, first, second):
     def op(*args, **kwargs):
         plain = {name: value for name, value in kwargs.items() if name != "out"}
         try:
-            torch.testing.assert_close(first(*args, **plain), real(*args, **plain), equal_nan=True)
+            actual, expected = first(*args, **plain), real(*args, **plain)
+            close = (
+                {"rtol": 1e-12, "atol": 0} if getattr(expected, "dtype", 0) is torch.double else {}
+            )
+            torch.testing.assert_close(actual, expected, equal_nan=True, **close)
         except Exception:
             return first(*args, **kwargs)
         return second(*args, **kwargs)
