@@ -123,6 +123,8 @@ def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -
             verdicts = [judge.verdict(*pair) for pair in zip(checks, outcomes, strict=True)]
             _count(tally, plan, verdicts, sample=position % _SAMPLE_EVERY == 0)
             for check, verdict in zip(checks, verdicts, strict=True):
+                if not verdict.judged:
+                    survey.unjudged.add(id(check))
                 for fault in verdict.faults:
                     failure = Failure(Trial(check, plan.oracle), fault, position)
                     failures.setdefault(symptom_of(fault), []).append(failure)

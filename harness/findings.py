@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from ..protocol.arrays import named_arrays
 from ..protocol.dtypes import DType
 from ..reports.model import Finding
 from .causes.cause import Cause, identifier
@@ -59,7 +60,10 @@ def _names(cause: Cause) -> Iterator[str]:
     op, entry, pattern = cause.example.trial.op.name, cause.entry, cause.symptom.pattern
     if entry and (entry.kind, entry.symptom) == (cause.kind, pattern):
         yield entry.id
-    needs = sorted(cause.needs if cause.is_predictable else code_paths(cause.needs))
+    is_named_by_message = cause.symptom.kind in ("raised", "accepted", "missing")
+    needs = sorted(
+        cause.needs if cause.is_predictable and not is_named_by_message else code_paths(cause.needs)
+    )
     yield identifier(op, cause.kind, pattern, needs)
     for salt in range(100):
         yield identifier(op, cause.kind, pattern, sorted(cause.trigger), salt)
@@ -109,7 +113,8 @@ def _draft(cause: Cause, name: str, dtype: DType, executor: Executor) -> Draft:
 def _in_each_dtype(cause: Cause, dtype: DType, executor: Executor) -> dict[str, Failure]:
     """A rare fault shows in a few dtypes by luck. Its example tells which ones have it."""
     example, found = cause.example, {dtype.name: cause.example}
-    if cause.severity == "warning" or (cause.entry and not cause.grown):
+    has_dtype = any(x.dtype == dtype.name for x in named_arrays(example.trial.call.inputs).values())
+    if cause.severity == "warning" or (cause.entry and not cause.grown) or not has_dtype:
         return found
     deadline = time.monotonic() + SHRINK_SECONDS
     for other in example.trial.op.dtypes:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from ..execution import Executor
 from ..shrinking.calls import in_form, on_argument, retried
@@ -53,6 +54,9 @@ class Diagnosis:
             return [self._single(symptom, symptom.kind, failures)]
         if is_taken_spelled_otherwise(failures, self.executor):
             return [self._single(symptom, "signature", failures)]
+        if symptom.severity == "gap":
+            spared = frozenset(map(form_label, self.survey.forms_without(failures)))
+            return [replace(self._single(symptom, symptom.kind, failures), spared=spared)]
         causes: list[Cause] = []
         if defaults_that_mend(failures[0], self.executor) and self._recurs_alone(
             symptom, failures[0]
@@ -75,7 +79,7 @@ class Diagnosis:
     def hidden_behind(self, cause: Cause, causes: Sequence[Cause]) -> list[Failure]:
         """What is left of its failures once its trigger is taken out, and no cause explains."""
         variants = still_failing(cause, self.survey, self.executor)
-        return [f for f in variants if not any(self._is_explained(f, other) for other in causes)]
+        return [f for f in variants if not any(self.survey.explains(other, f) for other in causes)]
 
     def cluster_in(
         self, cause: Cause, others: Sequence[Cause], chance: float = CHANCE
@@ -102,7 +106,7 @@ class Diagnosis:
             cause = self._explain(symptom, left, [*known, *found], len(found) < _MOST_SHRUNK)
             found.append(cause)
             # A failure that passes alone may still be this cause's, as with a stray read.
-            cause.failures += [f for f in set_aside if self._is_explained(f, cause)]
+            cause.failures += [f for f in set_aside if self.survey.explains(cause, f)]
             taken = {id(failure) for failure in cause.failures}
             left, set_aside = ([f for f in fs if id(f) not in taken] for fs in (left, set_aside))
             if len(found) <= _MOST_SHRUNK:
@@ -114,7 +118,7 @@ class Diagnosis:
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
         is_familiar = key in executor.confirmed and not executor.backend.restarts_cheaply
-        if symptom.severity != "error" or is_familiar:
+        if is_familiar:
             return True
         if recurs := bool(again(failure, executor)):
             executor.confirmed.add(key)
@@ -130,7 +134,7 @@ class Diagnosis:
             needs |= dict.fromkeys(form_traits(pivot.trial.op.name, search.call.form), 1)
         spared = self._spared_forms(search) - {form_label(pivot.trial.call.form)}
         cause = Cause(symptom, symptom.kind, [], search.failure, needs, needs, frozenset(spared))
-        if symptom.severity == "error" and self.executor.backend.restarts_cheaply:
+        if self.executor.backend.restarts_cheaply:
             cause.shrunk = again(search.failure, self.executor) or pivot
             cause.is_steady = cause.example.error == search.failure.error
         peers = self._peers(pivot, others)
@@ -138,8 +142,8 @@ class Diagnosis:
         shared = common([search.traits, survey.traits(pivot)])
         cause.trigger = peers.narrowed(needs, shared, failing, split=may_shrink)
         cause.is_predictable = peers.predicts(cause.trigger, failing)
-        cause.failures = [pivot, *(f for f in left[1:] if self._is_explained(f, cause))]
-        if may_shrink:
+        cause.failures = [pivot, *(f for f in left[1:] if self.survey.explains(cause, f))]
+        if may_shrink and all(other.needs != needs for other in others):
             cluster = set(map(id, self.cluster_in(cause, others)))
             cause.failures = [f for f in cause.failures if f is pivot or id(f) not in cluster]
         return cause
@@ -149,7 +153,7 @@ class Diagnosis:
         deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink
         search = Search(failure, survey.dtype, survey.domain(failure), self.executor, deadline)
         for other in others:
-            if not self._is_explained(failure, other):
+            if not self.survey.explains(other, failure):
                 search.avoided.append(other)
             elif not other.is_as_large_as(failure):
                 search.slighter.append(other)
@@ -210,11 +214,13 @@ class Diagnosis:
             if whole is None:
                 causes.append(part)
                 continue
-            if len(part.needs) < len(whole.needs):
+            if len(part.needs) < len(whole.needs) and part.example.trial.elements <= 16:
                 whole.shrunk, whole.is_steady = part.shrunk, part.is_steady
             whole.failures += part.failures
-            whole.needs = common([whole.needs, part.needs])
-            whole.trigger = common([whole.trigger, *map(self.survey.traits, part.failures)])
+            traits = [self.survey.traits(f) for f in (*part.failures, whole.example)]
+            whole.needs, whole.trigger = (
+                common([t, *traits]) for t in (whole.needs, whole.trigger)
+            )
             whole.spared -= {form_label(f.trial.call.form) for f in part.failures}
             peers = self.survey.peers(whole.failures[0])
             whole.is_predictable = peers.predicts(whole.trigger, self.survey.seen(whole.failures))
@@ -228,9 +234,9 @@ class Diagnosis:
         return not _are_distinct(a, b, self.survey.peers(a.failures[0]).share(shared, failing))
 
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
-        """A warning's failures are not told apart: rounding has no trigger but bad luck."""
+        """A gap's message names its cause, and rounding has no trigger but bad luck."""
         example, needs = self.shrunk(failures[0])
-        trigger = needs and common([needs, *map(self.survey.traits, failures)])
+        trigger = common(chain([needs], map(self.survey.traits, failures)))
         return Cause(symptom, kind, failures, example, {}, trigger)
 
     def _of_other_default(self, symptom: Symptom, left: list[Failure]) -> Cause:
@@ -255,9 +261,6 @@ class Diagnosis:
         note = "not in a fresh worker, so by chance or after other cells: "
         return Cause(symptom, symptom.kind, failures, is_repeatable=False, note=note)
 
-    def _is_explained(self, failure: Failure, cause: Cause) -> bool:
-        return cause.explains(failure.trial.call, self.survey.traits(failure))
-
     def _peers(self, failure: Failure, others: Sequence[Cause]) -> Peers:
         """Without the cases that other causes have taken, which say nothing about this one."""
         taken = {f.seat for other in others for f in other.failures} - {failure.seat}
@@ -273,9 +276,12 @@ def _are_distinct(a: Cause, b: Cause, share: float) -> bool:
     a, b = sorted((a, b), key=lambda cause: len(cause.needs))
     both_predict = a.is_predictable and b.is_predictable
     other_paths = code_paths(a.needs) != code_paths(b.needs)
-    options = {changed_option(name[5:].partition("=")[0]) for name in b.needs if "=" in name}
-    if a.needs.keys() & options and a.needs.keys() <= b.needs.keys() | options:
-        return False  # One value of an option, of which a has shown that several fail.
+    for wide, narrow in ((a, b), (b, a)):
+        options = {
+            changed_option(name[5:].partition("=")[0]) for name in narrow.needs if "=" in name
+        }
+        if wide.needs.keys() & options and wide.needs.keys() <= narrow.needs.keys() | options:
+            return False  # One value of an option, of which several are known to fail.
     if a.needs.keys() <= b.needs.keys():
         # All of b's cases could be a's, unless those fail far less often than b's do.
         return share < 0.5 and (both_predict or (other_paths and b.is_predictable))

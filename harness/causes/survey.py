@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...protocol.calls import Call
+from ...protocol.calls import Call, Form
 from ...protocol.dtypes import DType
 from ..planning import Check
 from ..shrinking.domain import Domain
+from .cause import Cause
 from .symptoms import Failure, symptom_of
 from .traits import Traits, input_traits, use_traits
 from .triggers import Trigger, holds, worth_naming
@@ -30,6 +31,8 @@ class Survey:
     def __init__(self, dtype: DType) -> None:
         self.dtype = dtype
         self.cases: list[Surveyed] = []
+        self.unjudged: set[int] = set()
+        """The identities of the checks that a gap left without a verdict."""
         self.variants: list[Failure] = []
         """Failures with a trigger taken out, whether or not they failed again."""
         self._traits: dict[int, tuple[Call, Traits]] = {}
@@ -55,6 +58,7 @@ class Survey:
             for position, case in enumerate(self.cases)
             for check in case.checks
             if check.refusal == refusal and (check.call.differentiate or not backward)
+            if id(check) not in self.unjudged
         )
         symptom = symptom_of(failure.fault)
         peers += [(v.seat, self.traits(v)) for v in self.variants if symptom_of(v.fault) == symptom]
@@ -62,6 +66,17 @@ class Survey:
 
     def seen(self, failures: Iterable[Failure]) -> Seen:
         return [(failure.seat, self.traits(failure)) for failure in failures]
+
+    def forms_without(self, failures: Sequence[Failure]) -> set[Form]:
+        """The forms that were called like these failures, in their cases, and never failed so."""
+        alike = {(f.case, bool(f.trial.call.differentiate)) for f in failures}
+        calls = ((case, check.call) for case, _ in alike for check in self.cases[case].checks)
+        seen = {call.form for case, call in calls if (case, bool(call.differentiate)) in alike}
+        return seen - {failure.trial.call.form for failure in failures}
+
+    def explains(self, cause: Cause, failure: Failure) -> bool:
+        # Traits take time, and an op that is absent has thousands of failures with no trigger.
+        return cause.explains(failure.trial.call, cause.trigger and self.traits(failure))
 
     def vocabulary(self) -> Traits:
         """Every trait that some check has."""
@@ -90,8 +105,7 @@ Seen = Sequence[tuple[int, Traits]]
 class Peers(list[tuple[int, Traits]]):
     def predicts(self, trigger: Trigger, failing: Seen) -> bool:
         """Whether most cases with the trigger fail, and enough do to tell."""
-        failed = len(_cases(trigger, failing))
-        return failed >= max(_SURE_CASES, _SURE_SHARE * len(_cases(trigger, self)))
+        return _is_sure(len(_cases(trigger, failing)), len(_cases(trigger, self)))
 
     def share(self, trigger: Trigger, failing: Seen) -> float:
         return len(_cases(trigger, failing)) / max(len(_cases(trigger, self)), 1)
@@ -106,31 +120,36 @@ class Peers(list[tuple[int, Traits]]):
         while True:
             inside = [pair for pair in failing if holds(trigger, pair[1])]
             peers = [pair for pair in generated if holds(trigger, pair[1])]
-            may_split = split and not self.predicts(trigger, inside)
-            chances = {}
+            failed, total = _cases({}, inside), len(_cases({}, peers))
+            may_split = split and not _is_sure(len(failed), total)
+            likely = []
             for name, least in worth_naming(among).items():
-                trait = {name: least}
-                keeps_all = all(holds(trait, traits) for _, traits in inside)
-                if name not in trigger and (
-                    keeps_all or (may_split and self.predicts(trigger | trait, inside))
-                ):
-                    chances[name] = _chance(trait, peers, inside), not keeps_all
-            likely = [(loses, p, name) for name, (p, loses) in chances.items() if p < chance]
+                kept = [case for case, traits in inside if traits.get(name, 0) >= least]
+                loses_some = len(kept) < len(inside)
+                if name in trigger or not kept or (loses_some and not may_split):
+                    continue
+                having = len({case for case, traits in peers if traits.get(name, 0) >= least})
+                both = len(set(kept))
+                if not loses_some or _is_sure(both, having):
+                    likely.append((loses_some, _chance(both, len(failed), having, total), name))
+            likely = [candidate for candidate in likely if candidate[1] < chance]
             if not likely:
                 return trigger
             name = min(likely)[2]
             trigger = trigger | {name: among[name]}
 
 
+def _is_sure(failed: int, total: int) -> bool:
+    return failed >= max(_SURE_CASES, _SURE_SHARE * total)
+
+
 def _cases(trigger: Trigger, checks: Seen) -> set[int]:
     return {case for case, traits in checks if holds(trigger, traits)}
 
 
-def _chance(trait: Trigger, peers: Seen, failing: Seen) -> float:
-    """That as many of the failing cases would have the trait, if it had nothing to do with them."""
-    total, having = len(_cases({}, peers)), len(_cases(trait, peers))
-    failed, both = len(_cases({}, failing)), len(_cases(trait, failing))
-    if not both or having == total or failed > total:
+def _chance(both: int, failed: int, having: int, total: int) -> float:
+    """That `both` or more of the failed cases have a trait which has nothing to do with them."""
+    if both > having or failed > total:
         return 1.0
     ways = sum(
         math.comb(having, k) * math.comb(total - having, failed - k)

@@ -41,8 +41,10 @@ LEAST_WORTH_NAMING: Traits = {ELEMENTS: 8, LENGTH: 8, RANK: 3, TENSORS: 5}
 GRADIENTS = CodePath("with gradients")
 _SHARED_VALUE = Degree("when operands share a value")
 LARGE, SMALL, LARGE_INTEGER = 10, 0.1, 100
-FEW = 11
+_FEW = 11
 """More elements than this are taken to have equal ones, as shrinking repeats its plain values."""
+_MANY = 200
+"""An operand with more is taken to share a value with the others, which saves the search."""
 
 
 def traits_of(call: Call, dtype: DType, result_size: int) -> Traits:
@@ -144,9 +146,11 @@ def _of_operands(inputs: dict[str, Any], dtype: DType) -> Iterator[str]:
         if not array.shape:
             yield from (Degree("with a 0-d tensor"), Detail(f"when {name} is 0-d"))
     numbers = {name: v for name, v in inputs.items() if type(v) in (int, float) and name != "dim"}
-    operands = [_distinct(x.dtype, x.data) for x in list(arrays.values())[:4] if x.dtype != "bool"]
-    operands += [np.array([number * 1.0]) for number in numbers.values()]
-    if any(np.intersect1d(a, b, assume_unique=True).size for a, b in combinations(operands, 2)):
+    operands = [x for x in list(arrays.values())[:4] if x.dtype != "bool" and x.data]
+    is_long = any(math.prod(x.shape) > _MANY for x in operands)
+    values = [set() if is_long else set(widened(x).tolist()) for x in operands]
+    values += [{number} for number in numbers.values()]
+    if any(is_long or a & b for a, b in combinations(values, 2)):
         yield _SHARED_VALUE
     for (first, a), (second, b) in combinations(numbers.items(), 2):
         if a > b:
@@ -190,17 +194,12 @@ def _leaves(items: Any, *types: type) -> Iterator[Any]:
 
 
 @lru_cache(maxsize=32)
-def _distinct(dtype_name: str, data: bytes) -> np.ndarray:
-    return np.unique(widened(Array(dtype_name, (), data)))
-
-
-@lru_cache(maxsize=32)
 def _of_values(dtype_name: str, data: bytes) -> list[str]:
     dtype = DTYPES[dtype_name]
     if dtype_name == "bool" or not data:
         return []
     values = widened(Array(dtype_name, (), data))
-    repeats = len(values) > FEW or len(_distinct(dtype_name, data)) < len(values)
+    repeats = len(values) > _FEW or len(set(values.tolist())) < len(values)
     values = values.view(np.float64) if dtype.is_complex else values.astype(np.float64, copy=False)
     sizes = np.abs(values)
     finite = sizes[(sizes > 0) & (sizes < math.inf)]

@@ -20,14 +20,20 @@ _IMPLIES = (
 
 
 def holds(trigger: Trigger, traits: Traits) -> bool:
-    return all(traits.get(name, 0) >= least for name, least in trigger.items())
+    for name, least in trigger.items():  # noqa: SIM110 (a third of the time of `all`)
+        if traits.get(name, 0) < least:
+            return False
+    return True
 
 
 def common(triggers: Iterable[Trigger]) -> Trigger:
     """The narrowest trigger that holds wherever one of these does."""
-    first, *rest = triggers
-    least = {name: min(t.get(name, 0) for t in (first, *rest)) for name in first}
-    return worth_naming(least)
+    shared: Trigger | None = None
+    for other in triggers:
+        shared = worth_naming({n: min(k, other.get(n, 0)) for n, k in (shared or other).items()})
+        if not shared:
+            break
+    return shared or {}
 
 
 def worth_naming(traits: Traits) -> Trigger:

@@ -132,7 +132,7 @@ class Recognition:
     def _is_taken(self, failure: Failure, takers: list[Cause], margin: float) -> bool:
         for cause in takers:
             if cause.severity == "warning" or (
-                cause.explains(failure.trial.call, self._survey.traits(failure))
+                self._survey.explains(cause, failure)
                 and (cause.grown or cause.is_as_large_as(failure, margin))
             ):
                 cause.failures.append(failure)
@@ -172,17 +172,24 @@ class Recognition:
     def _is_variant(self, new: Cause, entry: Entry, known: list[Cause]) -> bool:
         """Whether a rare cause is an entry's fault, seen under other values or in another dtype."""
         same_symptom = (entry.kind, entry.symptom) == (new.kind, new.symptom.pattern)
-        if new.severity == "warning" and same_symptom:
+        if new.severity != "error" and same_symptom:
             return True
         trigger, traits = self._sorted_traits(entry), self._survey.traits(new.failures[0])
         if not code_paths(new.needs) <= code_paths(trigger) <= code_paths(traits) | traits.keys():
             return False
         own = next((cause for cause in known if cause.entry is entry), None)
         needs_nothing_else = new.needs.keys() <= trigger.keys()
+        is_stray = self._excess(0, len(new.cases)) <= _STRAY
         if not same_symptom:
             is_wrong_too = {entry.kind, new.kind} <= set(_WRONG_NUMBERS)
-            is_alike = new.severity == "warning" or (holds(trigger, traits) and needs_nothing_else)
-            return bool(own and own.severity == "error" and is_wrong_too and is_alike)
+            if not (own and own.severity == "error") or new.severity == "gap":
+                return False
+            if new.severity == "warning":
+                return is_wrong_too
+            is_alike = (needs_nothing_else or (is_stray and bool(trigger))) and (
+                is_wrong_too or bool(code_paths(trigger))
+            )
+            return is_alike and holds(trigger, traits)
         fits = all((own or _cause_of(entry)).is_as_large_as(f, _MARGIN) for f in new.failures)
         if own is None:
             # The entry is fixed here. Or it is not listed here, and its example must still pass.
@@ -194,7 +201,7 @@ class Recognition:
         # Beside a trigger that predicts failure, more than a stray case or two is another fault.
         failing = self._survey.seen(own.failures)
         is_sharp = self._survey.peers(new.failures[0]).predicts(trigger, failing)
-        return not is_sharp or self._excess(0, len(new.cases)) <= _STRAY
+        return is_stray or not is_sharp
 
     def _sorted_traits(self, entry: Entry) -> Trigger:
         """Its trigger. The words do not say which traits are code paths, so the batch must."""
@@ -228,9 +235,10 @@ class Recognition:
 
     def _is_gone(self, entry: Entry) -> bool:
         """That no case failed proves nothing of a rare fault, unless the cases are the same."""
-        if entry.example:
+        example = entry.example
+        if example and (self._replayed[entry.id].is_gone or self._dtype in example.fails_in):
             return self._replayed[entry.id].is_gone
-        return self._same_cases and entry.seed == self._seed
+        return self._same_cases and entry.seed == self._seed and not self._survey.unjudged
 
     @cached_property
     def _replayed(self) -> dict[str, Replayed]:
