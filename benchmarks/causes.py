@@ -20,7 +20,7 @@ from planted.pairs import can_pair
 from trials import Trials, accepted, dtypes_of, failing
 
 OTHER_SEEDS = (11, 12, 13)
-PAIRS = 150
+PAIRS = 100
 PYTORCH = read_known(Path(__file__).parents[1] / "known/pytorch-2.13-cpu.toml")
 
 

@@ -19,12 +19,13 @@ from .bounds import decisive_shares
 from .causes.cause import Cause
 from .causes.diagnosis import Diagnosis
 from .causes.survey import Survey, Surveyed
-from .causes.symptoms import Failure, symptom_of
+from .causes.symptoms import Failure, Failures, symptom_of
 from .execution import Executor
 from .findings import Draft, drafts_of
 from .judge import Judge, Verdict
 from .known.entries import Known, KnownOfOp
-from .known.recognition import Failures, Recognition, failing_cases, generators_digest
+from .known.recognition import Recognition
+from .known.samples import Baseline, failing_cases, generators_digest
 from .planning import Plan, plan_case
 from .trial import Trial
 
@@ -102,8 +103,10 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
         if len(survey.cases) == len(batch.indices):
             counts = failing_cases(failures)
             tally.cell.sample = Sample(len(survey.cases), generators_digest(), counts)
-        diagnosis = Diagnosis(survey, executor)
-        recognition = Recognition(batch.known, diagnosis, batch.seed, batch.indices.start == 0)
+        baseline = Baseline(
+            batch.known.sample, batch.dtype, batch.seed, batch.indices.start, len(survey.cases)
+        )
+        recognition = Recognition(batch.known.entries, baseline, Diagnosis(survey, executor))
         causes = recognition.causes(failures)
         tally.drafts = {d.finding.cause: d for d in drafts_of(causes, survey.dtype, executor)}
         tally.cell.gone = [entry for entry in recognition.gone if entry not in tally.drafts]

@@ -36,9 +36,9 @@ class Executor:
 
     def outcomes(self, plans: Sequence[Plan]) -> Iterator[tuple[Plan, list[Outcome]]]:
         """Each plan with its checks' outcomes. A crash or a hang ends that plan's checks."""
-        trouble = 0.0
+        trouble, has_finding = 0.0, False
         waiting = list(plans)
-        while waiting and trouble < TROUBLE_BUDGET:
+        while waiting and not (has_finding and trouble > TROUBLE_BUDGET):
             op = waiting[0].case.op.name
             batch = [plan.calls for plan in waiting]
             started = time.monotonic()
@@ -61,6 +61,7 @@ class Executor:
                     waiting[0].earlier = []
                     break
                 plan = waiting.pop(0)
+                has_finding |= own[-1].fault is not None
                 yield plan, own[len(plan.earlier) :]
 
     def _was_only_slow(self, op: str, calls: list[Call]) -> bool:

@@ -20,7 +20,7 @@ from .example import Example, make_example
 from .execution import Executor
 from .known.stored_calls import stored
 from .shrinking.calls import in_dtype, retried
-from .shrinking.search import quick_verdict
+from .trial import verdict_of
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _in_each_dtype(cause: Cause, dtype: DType, executor: Executor) -> dict[str, 
     for other in example.trial.op.dtypes:
         if other is not dtype and time.monotonic() < deadline:
             trial = retried(example.trial, in_dtype(dtype, other))
-            fault = trial and cause.symptom.fault_in(quick_verdict(trial, cause.symptom, executor))
+            fault = trial and cause.symptom.fault_in(verdict_of(trial, executor))
             if trial and fault:
                 found[other.name] = Failure(trial, fault)
     return found

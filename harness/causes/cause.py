@@ -58,6 +58,9 @@ class Cause:
         """Their identities."""
         return {id(failure.source or failure.trial.check) for failure in self.failures}
 
+    def has_symptom_of(self, other: Cause) -> bool:
+        return (self.kind, self.symptom.pattern) == (other.kind, other.symptom.pattern)
+
     def is_as_large_as(self, failure: Failure, margin: float = GROWTH) -> bool:
         error = failure.error if self.limit else None
         return not (self.limit and error) or error.fits(self.limit, margin)

@@ -11,12 +11,15 @@ from .symptoms import Failure, passes, symptom_of
 History = list[list[Call]]
 
 
-def again(failure: Failure, executor: Executor, history: History | None = None) -> Failure | None:
-    """The same failure from a fresh worker that has made just the calls in `history` before."""
+def again(
+    failure: Failure, executor: Executor, history: History | None = None, *, fresh: bool = True
+) -> Failure | None:
+    """The same failure once more, after the calls in `history`."""
     trial, symptom = failure.trial, symptom_of(failure.fault)
     *cases, own = history or [trial.earlier]
     batch = [*cases, [*own, trial.call]]
-    executor.backend.refresh()
+    if fresh:
+        executor.backend.refresh()
     outcomes = executor.backend.perform(batch, executor.limit(trial.op.name))
     if len(outcomes) < sum(map(len, batch)):
         return failure if symptom.kind == "crash" else None

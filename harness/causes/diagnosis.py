@@ -8,29 +8,24 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
 from ..execution import Executor
-from ..shrinking.calls import in_form, on_argument, retried
 from ..shrinking.moves import shrink
-from ..shrinking.search import OutOfBudget, Search
+from ..shrinking.search import Search
 from .cause import Cause, form_label
 from .confirming import after_needed_calls, again, defaults_that_mend, is_taken_spelled_otherwise
 from .counterfactuals import still_failing
+from .joining import joined
+from .needs import needed_traits, spared_forms
 from .survey import CHANCE, Peers, Survey
 from .symptoms import Failure, Symptom, by_error_size, error_size
 from .traits import (
     ELEMENTS,
-    GRADIENTS,
-    CodePath,
-    Detail,
-    changed_option,
-    exact_option,
     form_traits,
 )
-from .triggers import Trigger, code_paths, common, holds, worth_naming
+from .triggers import Trigger, common, holds
 
 SHRINK_SECONDS, BATCH_SECONDS = 4.0, 12.0
 """The time for shrinking one failure, and all of a batch's."""
@@ -58,9 +53,8 @@ class Diagnosis:
             spared = frozenset(map(form_label, self.survey.forms_without(failures)))
             return [replace(self._single(symptom, symptom.kind, failures), spared=spared)]
         causes: list[Cause] = []
-        if defaults_that_mend(failures[0], self.executor) and self._recurs_alone(
-            symptom, failures[0]
-        ):
+        smallest = failures[0]
+        if defaults_that_mend(smallest, self.executor) and self._recurs_alone(symptom, smallest):
             causes.append(self._of_other_default(symptom, failures))
             mended = {id(failure) for failure in causes[0].failures}
             failures = [failure for failure in failures if id(failure) not in mended]
@@ -71,10 +65,10 @@ class Diagnosis:
             slight += self._split(symptom, part, [*known, *slight])
         return causes + slight
 
-    def shrunk(self, failure: Failure, others: Sequence[Cause] = ()) -> tuple[Failure, Trigger]:
+    def shrunk(self, failure: Failure) -> tuple[Failure, Trigger]:
         """The smallest form of a failure, and the traits that it needs."""
-        search = self._search(failure, others)
-        return search.failure, self._needs(search, [failure])
+        search = self._search(failure, ())
+        return search.failure, needed_traits(search, [])
 
     def hidden_behind(self, cause: Cause, causes: Sequence[Cause]) -> list[Failure]:
         """What is left of its failures once its trigger is taken out, and no cause explains."""
@@ -113,12 +107,11 @@ class Diagnosis:
                 left = _by_size([*left, *self.hidden_behind(cause, [*known, *found])])
         left = [failure for failure in left if not failure.source]
         of_state = [self._of_state(symptom, set_aside + left)] if set_aside else []
-        return self._joined(found) + of_state
+        return joined(found, self.survey) + of_state
 
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
-        is_familiar = key in executor.confirmed and not executor.backend.restarts_cheaply
-        if is_familiar:
+        if key in executor.confirmed and not executor.backend.restarts_cheaply:
             return True
         if recurs := bool(again(failure, executor)):
             executor.confirmed.add(key)
@@ -129,14 +122,13 @@ class Diagnosis:
     ) -> Cause:
         pivot, survey = left[0], self.survey
         search = self._search(pivot, others, may_shrink)
-        needs = self._needs(search, left)
+        example = again(search.failure, self.executor, fresh=self.executor.backend.restarts_cheaply)
+        needs = needed_traits(search, list(map(survey.traits, left))) if example else {}
         if any(form_label(pivot.trial.call.form) in other.spared for other in others):
             needs |= dict.fromkeys(form_traits(pivot.trial.op.name, search.call.form), 1)
-        spared = self._spared_forms(search) - {form_label(pivot.trial.call.form)}
-        cause = Cause(symptom, symptom.kind, [], search.failure, needs, needs, frozenset(spared))
-        if self.executor.backend.restarts_cheaply:
-            cause.shrunk = again(search.failure, self.executor) or pivot
-            cause.is_steady = cause.example.error == search.failure.error
+        spared = frozenset(spared_forms(search) - {form_label(pivot.trial.call.form)})
+        cause = Cause(symptom, symptom.kind, [], example or pivot, needs, needs, spared)
+        cause.is_steady = cause.example.error == search.failure.error
         peers = self._peers(pivot, others)
         failing = self.survey.seen([f for f in left if form_label(f.trial.call.form) not in spared])
         shared = common([search.traits, survey.traits(pivot)])
@@ -160,78 +152,6 @@ class Diagnosis:
         shrink(search)
         self._seconds_left -= time.monotonic() - started
         return search
-
-    def _needs(self, search: Search, failures: list[Failure]) -> Trigger:
-        """Few traits of the shrunk call, of which each passing call near it lacks one."""
-        traits = {n: k for n, k in worth_naming(search.traits).items() if type(n) is not Detail}
-        if search.failure.fault.in_backward:
-            traits.pop(GRADIENTS, None)
-        seen = [self.survey.traits(failure) for failure in failures]
-        losses = [[n for n in traits if other.get(n, 0) < traits[n]] for other in search.passing]
-        needs: Trigger = {}
-        for lost in sorted(filter(None, losses), key=len):
-            if not needs.keys() & set(lost):
-                name = max(
-                    lost,
-                    key=lambda n: (
-                        sum(holds({n: traits[n]}, other) for other in seen),
-                        n == ELEMENTS or type(n) is CodePath,
-                        n,
-                    ),
-                )
-                needs[name] = traits[name]
-        with suppress(OutOfBudget):
-            for name, value in search.call.arguments.items():
-                if changed_option(name) in needs and self._needs_this_value(search, name):
-                    del needs[changed_option(name)]
-                    needs[CodePath(exact_option(name, value))] = 1
-        return needs
-
-    def _needs_this_value(self, search: Search, name: str) -> bool:
-        """Whether no other value of an option fails. A tolerance such as `eps` selects no code."""
-        own, default = search.call.arguments[name], search.call.signature.defaults[name]
-        others = [v for v in search.domain.options.get(name, []) if v not in (own, default)]
-        changes = (on_argument(name, lambda _, value=value: value) for value in others)
-        trials = filter(None, (retried(search.failure.trial, change) for change in changes))
-        is_tolerance = type(default) is float and 0 < default < 1e-3
-        return not is_tolerance and not any(search.outcome(trial)[0] for trial in trials)
-
-    def _spared_forms(self, search: Search) -> set[str]:
-        example, spared = search.failure.trial, set()
-        with suppress(OutOfBudget):
-            for form in (*example.op.forms, *example.op.rare_forms):
-                trial = None if form == example.call.form else retried(example, in_form(form))
-                keeps_gradients = trial and trial.call.differentiate or not example.call.upstream
-                if trial and keeps_gradients and search.outcome(trial)[1]:
-                    spared.add(form_label(form))
-        return spared
-
-    def _joined(self, parts: list[Cause]) -> list[Cause]:
-        """One fault can show under several conditions. Parts stay apart only on evidence."""
-        causes: list[Cause] = []
-        for part in sorted(parts, key=lambda part: not part.is_predictable):
-            whole = next((cause for cause in causes if self._are_one(cause, part)), None)
-            if whole is None:
-                causes.append(part)
-                continue
-            if len(part.needs) < len(whole.needs) and part.example.trial.elements <= 16:
-                whole.shrunk, whole.is_steady = part.shrunk, part.is_steady
-            whole.failures += part.failures
-            traits = [self.survey.traits(f) for f in (*part.failures, whole.example)]
-            whole.needs, whole.trigger = (
-                common([t, *traits]) for t in (whole.needs, whole.trigger)
-            )
-            whole.spared -= {form_label(f.trial.call.form) for f in part.failures}
-            peers = self.survey.peers(whole.failures[0])
-            whole.is_predictable = peers.predicts(whole.trigger, self.survey.seen(whole.failures))
-        return causes
-
-    def _are_one(self, a: Cause, b: Cause) -> bool:
-        if any(form_label(y.failures[0].trial.call.form) in x.spared for x, y in ((a, b), (b, a))):
-            return False
-        failing = self.survey.seen(a.failures + b.failures)
-        shared = common([a.needs, *(traits for _, traits in failing)])
-        return not _are_distinct(a, b, self.survey.peers(a.failures[0]).share(shared, failing))
 
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
         """A gap's message names its cause, and rounding has no trigger but bad luck."""
@@ -269,20 +189,3 @@ class Diagnosis:
 
 def _by_size(failures: list[Failure]) -> list[Failure]:
     return sorted(failures, key=lambda failure: (failure.trial.size, failure.case))
-
-
-def _are_distinct(a: Cause, b: Cause, share: float) -> bool:
-    """`share` of the cases fail that have what both need."""
-    a, b = sorted((a, b), key=lambda cause: len(cause.needs))
-    both_predict = a.is_predictable and b.is_predictable
-    other_paths = code_paths(a.needs) != code_paths(b.needs)
-    for wide, narrow in ((a, b), (b, a)):
-        options = {
-            changed_option(name[5:].partition("=")[0]) for name in narrow.needs if "=" in name
-        }
-        if wide.needs.keys() & options and wide.needs.keys() <= narrow.needs.keys() | options:
-            return False  # One value of an option, of which several are known to fail.
-    if a.needs.keys() <= b.needs.keys():
-        # All of b's cases could be a's, unless those fail far less often than b's do.
-        return share < 0.5 and (both_predict or (other_paths and b.is_predictable))
-    return other_paths or both_predict

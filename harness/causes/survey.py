@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ...protocol.calls import Call, Form
 from ...protocol.dtypes import DType
 from ..planning import Check
 from ..shrinking.domain import Domain
-from .cause import Cause
+from .cause import Cause, form_label
 from .symptoms import Failure, symptom_of
 from .traits import Traits, input_traits, use_traits
-from .triggers import Trigger, holds, worth_naming
+from .triggers import Trigger, common, holds, worth_naming
 
 CHANCE = 1e-3
 """A trait joins a trigger if the failures would gather on it by chance less often than this."""
@@ -78,6 +79,14 @@ class Survey:
         # Traits take time, and an op that is absent has thousands of failures with no trigger.
         return cause.explains(failure.trial.call, cause.trigger and self.traits(failure))
 
+    def widen(self, cause: Cause, failures: Sequence[Failure]) -> None:
+        """Adds failures to a cause, which keeps only the conditions that they meet."""
+        cause.failures += failures
+        traits = [self.traits(failure) for failure in (*failures, cause.example)]
+        cause.needs, cause.trigger = (common([t, *traits]) for t in (cause.needs, cause.trigger))
+        cause.spared -= {form_label(failure.trial.call.form) for failure in failures}
+
+    @cached_property
     def vocabulary(self) -> Traits:
         """Every trait that some check has."""
         checks = ((check.call, case.result_size) for case in self.cases for check in case.checks)

@@ -86,6 +86,9 @@ class Failure(NamedTuple):
         return Error(min(float(shares.max()), 1.0), float(gaps.max()))
 
 
+Failures = dict[Symptom, list[Failure]]
+
+
 def symptom_of(fault: Fault) -> Symptom:
     if fault.kind == "alias" and "destination" in fault.message:
         return Symptom("alias", "the destination is not written as it should be")

@@ -1,0 +1,60 @@
+"""Holding the number of failing cases against that of the accepted run."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+from ... import cases
+from .. import planning
+from ..causes.symptoms import Failures
+from .entries import Sample
+
+# In standard deviations of the difference between two samples' failing shares.
+STRAY, BY_CHANCE, _BEYOND_CHANCE = 1.5, 2.7, 4.0
+
+
+@cache
+def generators_digest() -> str:
+    """Where it and the seed are the same, so are the cases."""
+    sources = [*sorted(Path(cases.__file__).parent.rglob("*.py")), Path(planning.__file__)]
+    return hashlib.sha256("".join(p.read_text("utf-8") for p in sources).encode()).hexdigest()[:8]
+
+
+def failing_cases(failures: Failures) -> dict[str, int]:
+    """By severity."""
+    pairs = {(s.severity, failure.case) for s, group in failures.items() for failure in group}
+    return dict(Counter(severity for severity, _ in pairs))
+
+
+class Baseline:
+    """The accepted run's sample of one cell, beside a batch of `size` cases from `start` on."""
+
+    def __init__(self, sample: Sample | None, dtype: str, seed: int, start: int, size: int) -> None:
+        self.sample = sample if sample and dtype in sample.dtypes else None
+        self.seed, self._dtype, self._size = seed, dtype, size
+        was = self.sample and (self.sample.seed, self.sample.cases, self.sample.generators)
+        self.has_same_cases = start == 0 and was == (seed, size, generators_digest())
+
+    def spread(self, failures: Failures) -> dict[str, str]:
+        """For each severity in which clearly more cases fail than did, how many."""
+        spread = {}
+        for severity, now in failing_cases(failures).items() if self.sample else ():
+            was = getattr(self.sample, severity).get(self._dtype, 0)
+            # Rounding differs between processors, so warnings do even on the same cases.
+            is_exact = self.has_same_cases and severity != "warning"
+            if now > was + 1 + was // 10 if is_exact else self.excess(now, was) > _BEYOND_CHANCE:
+                spread[severity] = f"{now} of {self._size} cases fail, and {was} of {self._old} did"
+        return spread
+
+    def excess(self, now: int, was: int = 0) -> float:
+        share = (was + now) / (self._old + self._size)
+        deviation = math.sqrt(max(share * (1 - share), 1e-9) * (1 / self._old + 1 / self._size))
+        return (now / self._size - was / self._old) / deviation
+
+    @property
+    def _old(self) -> int:
+        return self.sample.cases if self.sample else self._size
