@@ -148,3 +148,9 @@ def test_promotion_is_pytorchs():
             )
             if (wanted := torch.result_type(x[1], theirs)) != torch.complex32:
                 assert f"torch.{result_type(x[0], to_tensor(array(1, b.name)))}" == str(wanted)
+
+
+def test_equal_scalar_limits_allow_any_share_of_the_gradient():
+    x = array([0.0])
+    [gradient] = evaluate("clamp", (x,), input=x, min=0, max=0).gradients([array([1.0])])
+    assert abs(gradient.values[0] - 1) <= gradient.bounds[0] >= abs(gradient.values[0])

@@ -18,7 +18,7 @@ from ..shrinking.search import quick_verdict
 from .cause import Cause
 from .survey import Survey
 from .symptoms import Failure
-from .traits import ELEMENTS, LENGTH
+from .traits import ELEMENTS, LENGTH, NOT_FINITE
 
 _ENOUGH = {"crash": 3, "timeout": 3}
 """Failures to find. Any other kind is cheap, and goes on to 12."""
@@ -48,6 +48,8 @@ def _removals(cause: Cause, failure: Failure, dtype: DType) -> Iterator[Change]:
     for name in cause.trigger:
         if name in VALUE_CLASSES:
             yield on_values(None, dtype, without_class(name))
+        elif name == NOT_FINITE:
+            yield on_values(None, dtype, lambda x, plain: np.where(np.isfinite(x), x, plain))
         elif name == "with a negative value":
             yield on_values(None, dtype, without_signs)
         elif name == "with a whole number":

@@ -25,7 +25,7 @@ from .traits import (
     ELEMENTS,
     form_traits,
 )
-from .triggers import Trigger, common, holds
+from .triggers import Trigger, common, holds, with_implied
 
 SHRINK_SECONDS, BATCH_SECONDS = 4.0, 12.0
 """The time for shrinking one failure, and all of a batch's."""
@@ -132,7 +132,7 @@ class Diagnosis:
         peers = self._peers(pivot, others)
         failing = self.survey.seen([f for f in left if form_label(f.trial.call.form) not in spared])
         shared = common([search.traits, survey.traits(pivot)])
-        cause.trigger = peers.narrowed(needs, shared, failing, split=may_shrink)
+        cause.trigger = peers.narrowed(with_implied(needs), shared, failing, split=may_shrink)
         cause.is_predictable = peers.predicts(cause.trigger, failing)
         cause.failures = [pivot, *(f for f in left[1:] if self.survey.explains(cause, f))]
         if may_shrink and all(other.needs != needs for other in others):
@@ -156,6 +156,8 @@ class Diagnosis:
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
         """A gap's message names its cause, and rounding has no trigger but bad luck."""
         example, needs = self.shrunk(failures[0])
+        if kind in ("precision", "range") and len({failure.case for failure in failures}) < 3:
+            needs = {}
         trigger = common(chain([needs], map(self.survey.traits, failures)))
         return Cause(symptom, kind, failures, example, {}, trigger)
 

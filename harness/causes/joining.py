@@ -13,7 +13,7 @@ _READABLE = 16
 def joined(parts: list[Cause], survey: Survey) -> list[Cause]:
     causes: list[Cause] = []
     for part in sorted(parts, key=lambda part: not part.is_predictable):
-        whole = next((cause for cause in causes if not _are_distinct(cause, part, survey)), None)
+        whole = next((cause for cause in causes if not are_distinct(cause, part, survey)), None)
         if whole is None:
             causes.append(part)
             continue
@@ -25,7 +25,7 @@ def joined(parts: list[Cause], survey: Survey) -> list[Cause]:
     return causes
 
 
-def _are_distinct(a: Cause, b: Cause, survey: Survey) -> bool:
+def are_distinct(a: Cause, b: Cause, survey: Survey) -> bool:
     if _spares(a, b) or _spares(b, a):
         return True
     if _is_one_value_of(a, b) or _is_one_value_of(b, a):

@@ -39,6 +39,7 @@ ELEMENTS, LENGTH = Degree("from N elements"), Detail("from length N")
 RANK, TENSORS = Degree("from rank N"), Degree("from N tensors")
 LEAST_WORTH_NAMING: Traits = {ELEMENTS: 8, LENGTH: 8, RANK: 3, TENSORS: 5}
 GRADIENTS = CodePath("with gradients")
+NOT_FINITE = Detail("with NaN or infinity")
 _SHARED_VALUE = Degree("when operands share a value")
 LARGE, SMALL, LARGE_INTEGER = 10, 0.1, 100
 _FEW = 11
@@ -176,7 +177,7 @@ def _of_argument(name: str, value: Any, defaults: dict[str, Any], dtype: DType) 
         yield Detail(f"when {name} is of type {type(value).__name__}")
     for number in _leaves([value], int, float):
         if math.isnan(number) or math.isinf(number):
-            yield CodePath("with NaN" if math.isnan(number) else "with infinity")
+            yield from (CodePath("with NaN" if math.isnan(number) else "with infinity"), NOT_FINITE)
         elif not dtype.real.min <= number <= dtype.real.max:
             yield Detail(f"when {name} does not fit the dtype")
         if type(number) is float and LARGE <= abs(number) < math.inf:
@@ -208,6 +209,7 @@ def _of_values(dtype_name: str, data: bytes) -> list[str]:
     facts = {
         CodePath("with NaN"): np.isnan(values).any(),
         CodePath("with infinity"): np.isinf(values).any(),
+        NOT_FINITE: not np.isfinite(values).all(),
         Degree("with a zero"): not sizes.all(),
         Degree("with a negative value"): (values < 0).any(),
         Degree("with a whole number"): dtype.inexact and (finite == np.rint(finite)).any(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from .traits import LEAST_WORTH_NAMING, CodePath, Traits
+from .traits import LEAST_WORTH_NAMING, NOT_FINITE, CodePath, Traits
 
 Trigger = Traits
 
@@ -15,6 +15,7 @@ _IMPLIES = (
     (r"when (?!out )\w+ has a storage offset", "with a storage offset"),
     (r"when \w+ is empty", "when empty"),
     (r"when \w+ is 0-d", "with a 0-d tensor"),
+    (r"with (NaN|infinity)", NOT_FINITE),
     (r"with -0\.0", "with a zero"),
 )
 
@@ -58,8 +59,13 @@ def from_words(conditions: Iterable[str]) -> Trigger:
         if number and measure in LEAST_WORTH_NAMING:
             trigger[measure] = int(number[0])
         else:
-            trigger |= dict.fromkeys([words, *_implied_by(words)], 1)
-    return trigger
+            trigger[words] = 1
+    return with_implied(trigger)
+
+
+def with_implied(trigger: Trigger) -> Trigger:
+    """So that the wider condition is left when failures turn up that lack the narrower."""
+    return trigger | {wider: 1 for name in trigger for wider in _implied_by(name)}
 
 
 def code_paths(trigger: Trigger) -> set[str]:

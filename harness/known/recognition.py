@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...reports.model import SEVERITIES, ErrorSize
 from ..causes.cause import Cause
 from ..causes.diagnosis import Diagnosis
+from ..causes.joining import are_distinct
 from ..causes.symptoms import GROWTH, Failure, Failures, Symptom, by_error_size
 from ..causes.triggers import code_paths, from_words
 from .entries import Entry
@@ -32,9 +33,11 @@ class Recognition:
             return causes  # A gap that is filled uncovers cases that were never judged.
         # If more fails than was accepted and nothing new says why, it hides behind a known trigger.
         explained = {cause.symptom.severity for cause in causes if not cause.entry or cause.grown}
-        doubted = {
-            s: how for s, how in self._baseline.spread(failures).items() if s not in explained
-        }
+        spread = self._baseline.spread(
+            failures,
+            all(entry.example for entry in self._entries if SEVERITIES[entry.kind] == "error"),
+        )
+        doubted = {severity: how for severity, how in spread.items() if severity not in explained}
         return self._sorted(failures, doubted) if doubted else causes
 
     def _sorted(self, failures: Failures, doubted: dict[str, str]) -> list[Cause]:
@@ -85,6 +88,7 @@ class Recognition:
         cluster = self._diagnosis.cluster_in(vague, others, chance=1e-6)
         causes = self._diagnosis.causes(vague.symptom, cluster, others) if cluster else []
         causes = [c for c in causes if c.is_predictable and code_paths(c.needs) - {*vague.trigger}]
+        causes = [cause for cause in causes if are_distinct(vague, cause, self._survey)]
         taken = {id(failure) for cause in causes for failure in cause.failures}
         vague.failures = [failure for failure in vague.failures if id(failure) not in taken]
         return causes

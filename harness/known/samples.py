@@ -39,14 +39,14 @@ class Baseline:
         was = self.sample and (self.sample.seed, self.sample.cases, self.sample.generators)
         self.has_same_cases = start == 0 and was == (seed, size, generators_digest())
 
-    def spread(self, failures: Failures) -> dict[str, str]:
+    def spread(self, failures: Failures, is_repeatable: bool) -> dict[str, str]:
         """For each severity in which clearly more cases fail than did, how many."""
         spread = {}
         for severity, now in failing_cases(failures).items() if self.sample else ():
             was = getattr(self.sample, severity).get(self._dtype, 0)
             # Rounding differs between processors, so warnings do even on the same cases.
-            is_exact = self.has_same_cases and severity != "warning"
-            if now > was + 1 + was // 10 if is_exact else self.excess(now, was) > _BEYOND_CHANCE:
+            is_exact = self.has_same_cases and is_repeatable and severity != "warning"
+            if now > was + 1 + was // 25 if is_exact else self.excess(now, was) > _BEYOND_CHANCE:
                 spread[severity] = f"{now} of {self._size} cases fail, and {was} of {self._old} did"
         return spread
 

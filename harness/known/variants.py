@@ -39,16 +39,24 @@ def is_variant(new: Cause, known: Cause, survey: Survey, *, is_stray: bool) -> b
         return is_wrong_too
     is_explained = needs_no_more or (is_stray and bool(known.trigger))
     is_related = is_wrong_too or bool(code_paths(_typed(known.trigger, survey)))
-    return is_explained and is_related and holds(known.trigger, survey.traits(new.failures[0]))
+    return is_explained and is_related and _has_trigger(new, known, survey)
 
 
 def is_same_elsewhere(new: Cause, known: Cause, survey: Survey) -> bool:
     """`known` is an entry for other dtypes."""
     if not new.has_symptom_of(known) or new.severity != "error":
         return new.has_symptom_of(known)
-    has_trigger = holds(known.trigger, survey.traits(new.failures[0]))
+    has_trigger = _has_trigger(new, known, survey)
     is_explained = has_trigger or new.needs.keys() <= known.trigger.keys()
     return is_explained and _takes_same_paths(new, known, survey) and _is_no_larger(new, known)
+
+
+def _has_trigger(new: Cause, known: Cause, survey: Survey) -> bool:
+    """A size from which an error is large enough to see is no sharp limit."""
+    halved = {
+        name: (least + 1) // 2 if least > 5 else least for name, least in known.trigger.items()
+    }
+    return holds(halved, survey.traits(new.failures[0]))
 
 
 def _is_no_larger(new: Cause, known: Cause) -> bool:

@@ -32,7 +32,7 @@ def clamp(input: Tensor, min: Limit | None = None, max: Limit | None = None) -> 
     x, low, high = promoted(input, _limit(min, dtype), _limit(max, dtype), dtype=dtype)
 
     result = minimum(maximum(x, low), high)
-    if min is max:
+    if min is max and isinstance(min, Tensor):
         return result.derived((high,), (lambda g, *_: g,))
     return result.derived((x, low, high), _RULES)
 
