@@ -83,6 +83,10 @@ def test_a_warning_holds_against_wider_arithmetic(entry, executor):
 def in_float64(call, op):
     def wide(name, x):
         is_index = "lengths" in name or name == "targets"
-        return x.dense() if is_index else converted(x, complex128 if DTYPES[x.dtype].is_complex else float64)
+        return (
+            x.dense()
+            if is_index
+            else converted(x, complex128 if DTYPES[x.dtype].is_complex else float64)
+        )
 
     return on_tensors(wide)(call._replace(form=OPS[op].forms[0], arguments=call.inputs))

@@ -74,7 +74,9 @@ class Trials:
                     yield dtype, drafts[name]
 
     def first_catch(self, bug):
-        return next((draft for _, draft in self.added(bug) if draft.finding.kind in bug.kinds), None)
+        return next(
+            (draft for _, draft in self.added(bug) if draft.finding.kind in bug.kinds), None
+        )
 
     def script_exit_code(self, draft, plant_name):
         """Runs the finding's script in a fork, which saves importing torch for each."""

@@ -37,38 +37,60 @@ def accept(run: Run, old: Contents, reason: str) -> Accepted:
     before = {entry.id: entry for entry in old.finding}
     after = {}
     for entry in old.finding:
-        gone = [d for d in entry.dtypes if _is_gone(entry, cells.get((entry.op, d)), run, old)]
-        if len(gone) < len(entry.dtypes):
-            after[entry.id] = _in_dtypes(entry, set(entry.dtypes) - set(gone))
+        gone = _gone_in(entry, run, old.sample.get(entry.op))
+        if left := set(entry.dtypes) - gone:
+            after[entry.id] = _in_dtypes(entry, left)
     removed = [entry for entry in old.finding if entry.id not in after]
     for (op, name), found in causes.items():
         checked = {dtype for cell_op, dtype in cells if cell_op == op}
-        entry = _entry(op, found, after.get(name), checked, run.seed)
+        entry = _entry(op, found, after.get(name), checked)
         heirs = [before.get(name), *(e for e in removed if _is_renamed(e, entry))]
         reasons = [*(e.reason for e in heirs if e), *(f.reason for f in found.values()), reason]
         after[name] = replace(entry, reason=next(filter(None, reasons), ""))
-    ops = {entry.op for entry in after.values()}
-    samples = {op: _sample(op, run, old.sample.get(op)) for op in sorted(ops)}
+    ops = sorted({entry.op for entry in after.values()})
+    samples = {op: sample for op in ops if (sample := _sample(op, run, old.sample.get(op)))}
     entries = [after[name] for name in dict.fromkeys([*before, *sorted(after)]) if name in after]
+    entries = [_sampled(entry, cells, samples.get(entry.op)) for entry in entries]
     return Accepted(
-        replace(old, finding=entries, sample={op: s for op, s in samples.items() if s}),
+        replace(old, finding=entries, sample=samples),
         [entry for entry in entries if entry.id not in before],
         [entry for entry in entries if before.get(entry.id, entry) != entry],
         [entry for entry in removed if entry.id not in after],
     )
 
 
-def _is_gone(entry: Entry, cell: Cell | None, run: Run, old: Contents) -> bool:
-    if cell is None or any(finding.cause == entry.id for finding in cell.findings):
-        return False
+def _gone_in(entry: Entry, run: Run, was: Sample | None) -> set[str]:
+    cells = [cell for cell in run.cells if cell.op == entry.op]
     if run.known and any(listed.id == entry.id for listed in run.known.entries):
-        return entry.id in cell.gone
+        return {cell.dtype for cell in cells if entry.id in cell.gone}
     # The run did not try the entry's example, so only the very same cases can clear it.
-    was, now = old.sample.get(entry.op), cell.sample
-    is_judged = cell.status not in ("gap", "unchecked")
-    return bool(was and now and is_judged and run.seed == entry.seed) and (
-        (was and (was.cases, was.generators)) == (now and (now.cases, now.generators))
-    )
+    seen = {cell.dtype for cell in cells if any(f.cause == entry.id for f in cell.findings)}
+    cleared = {
+        cell.dtype
+        for cell in cells
+        if was
+        and cell.sample
+        and _identity(was) == (run.seed, cell.sample.cases, cell.sample.generators)
+        if cell.dtype not in seen and cell.status not in ("gap", "unchecked")
+    }
+    is_all_gone = entry.sampled_in and cleared >= set(entry.sampled_in) and not seen
+    return cleared if is_all_gone else cleared & set(entry.sampled_in)
+
+
+def _identity(sample: Sample) -> tuple[int, int, str]:
+    return sample.seed, sample.cases, sample.generators
+
+
+def _sampled(entry: Entry, cells: dict[tuple[str, str], Cell], sample: Sample | None) -> Entry:
+    def shows_it(dtype: str) -> bool:
+        cell = cells.get((entry.op, dtype))
+        if cell is None:
+            return dtype in entry.sampled_in
+        is_one_batch = bool(cell.sample and cell.cases <= cell.sample.cases)
+        return is_one_batch and any(f.cause == entry.id and f.cases for f in cell.findings)
+
+    dtypes = [dtype for dtype in entry.dtypes if sample and dtype in sample.dtypes]
+    return replace(entry, sampled_in=list(filter(shows_it, dtypes)))
 
 
 def _is_renamed(old: Entry, new: Entry) -> bool:
@@ -87,13 +109,10 @@ def _in_dtypes(entry: Entry, dtypes: set[str]) -> Entry:
     return replace(entry, dtypes=[name for name in DTYPES if name in dtypes], example=example)
 
 
-def _entry(op: str, found: Found, old: Entry | None, checked: set[str], seed: int) -> Entry:
+def _entry(op: str, found: Found, old: Entry | None, checked: set[str]) -> Entry:
     findings = list(found.values())
     fresh = {dtype: f for dtype, f in found.items() if not (old and f.known)}
     dtypes = {*found, *(d for f in findings for d in f.example_dtypes if d in checked)}
-    # An entry that the run did not use, or used in every dtype, is replaced by what the run shows.
-    if old and len(fresh) == len(found) and set(old.dtypes) <= checked and old.seed == seed:
-        old = None
     triggers = [from_words(item.trigger) for item in (*findings, *filter(None, [old]))]
     spares = [set(item.spares) for item in (*findings, *filter(None, [old]))]
     entry = Entry(
@@ -105,7 +124,7 @@ def _entry(op: str, found: Found, old: Entry | None, checked: set[str], seed: in
         trigger=in_words(common(triggers)),
         spares=sorted(set.intersection(*spares)),
         worst_error=_worst_error(findings, old),
-        seed=old.seed if old else seed,
+        sampled_in=old.sampled_in if old else [],
         example=old.example if old and not fresh else _example(fresh),
     )
     return _in_dtypes(entry, dtypes | set(old.dtypes if old else ()))
@@ -148,11 +167,7 @@ def _sample(op: str, run: Run, old: Sample | None) -> Sample | None:
         return None if any(cell.op == op for cell in run.cells) else old
     first = next(iter(samples.values()))
     new = Sample(seed=run.seed, cases=first.cases, generators=first.generators, dtypes=[])
-    if old is None or (old.seed, old.cases, old.generators) != (
-        run.seed,
-        new.cases,
-        new.generators,
-    ):
+    if old is None or _identity(old) != _identity(new):
         old = new
     counts = {
         severity: {

@@ -44,8 +44,8 @@ class Entry(Table, kw_only=True):
     trigger: list[str] = []
     spares: list[str] = []
     worst_error: WorstError | None = None
-    seed: int
-    """Of the run that found it."""
+    sampled_in: list[str] = []
+    """The dtypes in which cases of the op's sample show it."""
     example: Example | None = None
 
 

@@ -147,7 +147,7 @@ class Recognition:
             return self._examples.pinned(entry, self._dtype).passes
         if len(survey.unjudged) == sum(len(case.checks) for case in survey.cases):
             return False
-        if self._baseline.has_same_cases and entry.seed == self._baseline.seed:
+        if self._baseline.has_same_cases and self._dtype in entry.sampled_in:
             return True
         return bool(example and self._examples.replayed(entry, example.dtype).passes)
 

@@ -35,7 +35,7 @@ class Baseline:
 
     def __init__(self, sample: Sample | None, dtype: str, seed: int, start: int, size: int) -> None:
         self.sample = sample if sample and dtype in sample.dtypes else None
-        self.seed, self._dtype, self._size = seed, dtype, size
+        self._dtype, self._size = dtype, size
         was = self.sample and (self.sample.seed, self.sample.cases, self.sample.generators)
         self.has_same_cases = start == 0 and was == (seed, size, generators_digest())
 

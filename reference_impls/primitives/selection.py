@@ -94,5 +94,6 @@ def where(mask: Tensor, a: Tensor | float, b: Tensor | float) -> Tensor:
 def any_part_of(x: Tensor) -> Tensor:
     """Anything from 0 to x."""
     half = multiply(x, 0.5)
-    reach = np.abs(half.values) + half.bounds
+    # Later steps allow for rounding the middle of this range. Rounding its end takes more.
+    reach = np.abs(half.values) * (1 + 2 * x.dtype.roundoff) + half.bounds
     return Tensor(x.dtype, x.shape, half.values, reach)
