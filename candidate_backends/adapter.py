@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import re
-import traceback
+import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..protocol.arrays import Layout, Shape
-from ..protocol.calls import Call, Dialect, Lack
-
-MAX_MESSAGE = 2000
+from ..protocol.calls import MODULE_STATE, Call, Lack
+from ..protocol.dialect import Dialect, Mode
+from .errors import MAX_MESSAGE, Inexpressible
+from .spelling import Names, spell
 
 _BINDING = re.compile(
     r"invalid combination of arguments|positional argument|multiple values|missing \d+ required"
+    r"|incompatible function arguments"
 )
 _KEYWORD = re.compile(r"unexpected keyword|keywords were incorrect|takes no keyword")
 _KERNEL = re.compile(
@@ -26,80 +29,86 @@ _KERNEL = re.compile(
 )
 
 
-class Inexpressible(Exception):
-    """The framework has no way to say this call, dtype or layout. It is reported as a gap."""
-
-
-class Unavailable(Exception):
-    """The backend cannot be used as asked. The message tells the user what to do."""
-
-
-def located(error: Exception) -> str:
-    """An exception and the line that raised it, without a traceback."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = "" if frame.filename.startswith("<") else f" ({frame.filename}, line {frame.lineno})"
-    return f"{type(error).__name__}: {str(error)[:500]}{place}"
-
-
 class Adapter(ABC):
     """Translates spelling. It never computes, casts or repairs a result."""
 
-    device: str
+    root: str
+    """What stands for `torch` in the calls of an op that `names` leaves out."""
     dialect: Dialect
-    namespace: dict[str, Any]
-    """The globals that spellings are evaluated in."""
+    names: Names = {}
+    """The ops that are spelled otherwise than in PyTorch."""
+    shapes: int | None = None
+    """For a framework that compiles for each shape even in eager mode: how many sets of shapes
+    and options 100 cases may have."""
+    graph_shapes: int = 12
+    """The same in graph mode."""
+
+    def __init__(self, device: str, mode: Mode) -> None:
+        """Raises Unavailable if it cannot use them. It may set `device` to the full name."""
+        self.device, self.mode = device, mode
 
     @abstractmethod
     def describe(self) -> dict[str, str]:
-        """The framework's version, commit and import path, and what it computes on."""
+        """The framework's `version`, `commit` and import `path`, and what it computes on."""
 
     @abstractmethod
-    def spell(self, call: Call) -> str:
-        """A Python expression that makes the call, in which each argument goes by its torch name.
+    def from_numpy(self, bits: np.ndarray, dtype: str) -> Any:
+        """A tensor with these very bits, whose memory it may borrow. bfloat16 comes as int16.
 
-        The worker evaluates it and reproduction scripts quote it, so they cannot disagree.
+        Raises Inexpressible if the framework has no such dtype.
         """
 
     @abstractmethod
-    def from_numpy(self, bits: np.ndarray, dtype: str, resizable: bool) -> Any:
-        """A tensor of `bits`, which is in the dtype's carrier. It may borrow that memory."""
-
-    @abstractmethod
-    def view(self, flat: Any, shape: Shape, layout: Layout) -> Any: ...
-
-    @abstractmethod
-    def device_of(self, value: Any) -> str | None:
-        """None if the value is not a tensor."""
-
-    @abstractmethod
-    def dtype_of(self, tensor: Any) -> str: ...
-
-    @abstractmethod
     def to_numpy(self, tensor: Any) -> np.ndarray:
-        """The tensor's bits in its dtype's carrier."""
+        """The tensor's very bits, in any NumPy dtype of their width."""
 
-    @abstractmethod
-    def address(self, tensor: Any) -> int:
-        """Where the tensor's first element is."""
+    def dtype_of(self, tensor: Any) -> str:
+        return str(tensor.dtype).rpartition(".")[2]
 
-    def track(self, tensor: Any) -> Any:
-        """The same memory, as a tensor that needs a gradient."""
-        return tensor
+    def spell(self, call: Call) -> str:
+        """A Python expression for the call, in which each argument goes by its PyTorch name."""
+        if call.signature.op != MODULE_STATE:
+            return spell(call, self.root, self.names)
+        if "make_module" not in self.dialect.helpers:
+            raise Inexpressible("the backend has no modules with PyTorch's state_dict")
+        distributes = call.arguments.get("distributed") or call.arguments.get("other_sort")
+        if distributes and "distributed_module" not in self.dialect.helpers:
+            raise Inexpressible("the adapter has no distributed tensors")
+        return f"reloaded({', '.join(f'{name}={name}' for name in call.arguments)})"
 
-    def intermediate(self, tensor: Any) -> Any:
-        """A tracked tensor in a state that an in-place op may overwrite."""
-        return tensor
-
-    def gradients(
-        self, outputs: Sequence[Any], inputs: Sequence[Any], upstream: Sequence[Any]
-    ) -> Sequence[Any | None]:
-        raise Inexpressible("the backend has no gradients")
+    def message(self, error: Exception) -> str:
+        """What a refusal says. Its first line should name the cause."""
+        return str(error)
 
     def lacks(self, error: Exception) -> Lack | None:
         """Reads from a refusal whether the backend has no such keyword, overload or kernel."""
-        message = str(error)[:MAX_MESSAGE]
-        if isinstance(error, TypeError) and _KEYWORD.search(message):
-            return "keyword"
-        if isinstance(error, TypeError) and _BINDING.search(message):
-            return "overload"
+        message = self.message(error)[:MAX_MESSAGE]
+        if isinstance(error, TypeError) or self.mode == "graph":
+            if _KEYWORD.search(message):
+                return "keyword"
+            if _BINDING.search(message):
+                return "overload"
         return "kernel" if _KERNEL.search(message) else None
+
+    def is_from_compiling(self, error: Exception) -> bool:
+        """Whether a graph could not be made, so that it need not be tried with other values."""
+        return False
+
+    def fell_back(self) -> str | None:
+        """What has run on another device since this was last asked, in a few words."""
+        return None
+
+
+def quoted(*functions: Callable[..., Any]) -> dict[str, str]:
+    """For `Dialect.helpers`. They may use only each other, `np` and the dialect's imports."""
+    sources = {}
+    for function in functions:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+        # A script does not import what the annotations name.
+        for node in ast.walk(tree):
+            if isinstance(node, ast.arg):
+                node.annotation = None
+            elif isinstance(node, ast.FunctionDef):
+                node.returns = None
+        sources[function.__name__] = ast.unparse(tree)
+    return sources

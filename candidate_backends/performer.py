@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
@@ -11,10 +12,14 @@ from typing import Any, NamedTuple
 from ..protocol.arrays import Array, map_arrays, named_arrays
 from ..protocol.calls import Call, Outcome, Raised
 from ..protocol.dtypes import DTYPES
-from .adapter import MAX_MESSAGE, Adapter, Inexpressible
+from ..protocol.programs import RAN_EAGERLY
+from .driver import Driver
+from .errors import MAX_MESSAGE, Inexpressible
+from .graphs import Functions
 
 MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
 """No case has results of more elements than the first, plus the second for each of its inputs'."""
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 class _Fault(Exception):
@@ -31,8 +36,8 @@ class _Placed(NamedTuple):
 class Performer:
     """Performs the calls of one case, which share their tensors for as long as none is changed."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        self._adapter = adapter
+    def __init__(self, driver: Driver, functions: Functions) -> None:
+        self._driver, self._adapter, self._functions = driver, driver.adapter, functions
         self._placed: dict[int, _Placed] = {}
 
     def perform(self, call: Call) -> Outcome:
@@ -49,26 +54,44 @@ class Performer:
             self._placed.pop(id(destination), None)
 
     def _observe(self, call: Call, destination: Array | None) -> Outcome:
-        adapter = self._adapter
-        code = _compiled(adapter.spell(call))
+        driver, functions = self._driver, self._functions
+        spelling = self._adapter.spell(call)
+        code = _compiled(spelling)
         used: dict[int, _Placed] = {}
         if destination:
-            self._placed[id(destination)] = self._build(destination, resizable=True)
-        tracked = {id(x): adapter.track(self._place(x).tensor) for x in call.differentiate}
+            self._placed[id(destination)] = self._build(destination, is_written=True)
+        tracked = {id(x): driver.track(self._place(x).tensor) for x in call.differentiate}
 
         def tensor_of(array: Array) -> Any:
             placed = used[id(array)] = self._place(array)
             return tracked.get(id(array), placed.tensor)
 
         variables = call.signature.defaults | map_arrays(tensor_of, call.arguments)
+        stand_ins = {}
         if tracked and destination:
-            name, destination = call.signature.positional[0], None
-            variables[name] = adapter.intermediate(variables[name])
+            name = call.signature.positional[0]
+            variables[name] = stand_ins[id(destination)] = driver.copy(variables[name])
+            destination = None
+
+        def run(*inputs: Any) -> Any:
+            """With other tensors for the tracked ones, if any are given."""
+            program = functions.program(call, spelling)
+            others = dict(zip(tracked, inputs, strict=False)) | stand_ins
+            tensors = [others.get(id(x), tensor_of(x)) for x in program.tensors.values()]
+            return functions.run(program, tensors)
+
+        self._adapter.fell_back()  # Building the tensors does not count.
         try:
-            result = eval(code, adapter.namespace, variables)
+            if functions.compiles:
+                functions.look_up(spelling, variables)
+            result = run() if functions.compiles else eval(code, driver.namespace, variables)
+            driver.wait(result)
         except Exception as error:
             self._placed.clear()
-            return Outcome(raised=self._describe(error, code))
+            return Outcome(raised=self._fallback() or self._describe(error, code))
+        if fallback := self._fallback():
+            self._placed.clear()
+            return Outcome(raised=fallback)
 
         is_sequence = isinstance(result, (tuple, list))
         results = list(result) if is_sequence else [result]
@@ -79,38 +102,54 @@ class Performer:
         gradients = raised = None
         if tracked and _can_take(outputs, call.upstream):
             upstream = [tensor_of(array) for array in call.upstream]
-            try:
-                found = adapter.gradients(results, list(tracked.values()), upstream)
-            except Exception as error:
-                raised = self._describe(error)
-            else:
-                gradients = tuple(
-                    g if g is None else self._read(g, "a gradient", self._is_absurd([g]))
-                    for g in found
-                )
+            gradients, raised = self._backward(run, results, list(tracked.values()), upstream)
         for placed in used.values():
             self._check_unchanged(placed, tracked.get(id(placed.array), placed.tensor), call)
         if written and outputs and not is_absurd:
             self._check_written(written, results[0], outputs[0])
         return Outcome(outputs, is_sequence, views, gradients, raised)
 
+    def _backward(
+        self, run: Callable[..., Any], results: list[Any], inputs: list[Any], upstream: list[Any]
+    ) -> tuple[tuple[Array | None, ...] | None, Raised | None]:
+        driver = self._driver
+        if not driver.dialect.gradients:
+            return None, self._describe(Inexpressible("the backend has no gradients"))
+        if driver.dialect.differentiates_functions:
+            live = [k for k, y in enumerate(results) if DTYPES[self._adapter.dtype_of(y)].inexact]
+        else:
+            live = [k for k, y in enumerate(results) if driver.is_tracked(y)]
+        if not live:
+            return (None,) * len(inputs), None
+
+        def function(*tensors: Any) -> list[Any]:
+            result = run(*tensors)
+            return [result[k] for k in live] if isinstance(result, (tuple, list)) else [result]
+
+        self._adapter.fell_back()
+        try:
+            found = driver.gradients(
+                function, [results[k] for k in live], inputs, [upstream[k] for k in live]
+            )
+            driver.wait(found)
+        except Exception as error:
+            return None, self._fallback() or self._describe(error)
+        if fallback := self._fallback():
+            return None, fallback
+        return tuple(
+            g if g is None else self._read(g, "a gradient", self._is_absurd([g])) for g in found
+        ), None
+
     def _place(self, array: Array) -> _Placed:
         placed = self._placed.get(id(array))
         if placed is None:
-            placed = self._placed[id(array)] = self._build(array, resizable=False)
+            placed = self._placed[id(array)] = self._build(array, is_written=False)
         return placed
 
-    def _build(self, array: Array, resizable: bool) -> _Placed:
-        adapter, storage, layout = self._adapter, array.storage(), array.layout
-        try:
-            base = adapter.from_numpy(storage, array.dtype, resizable)
-        except Exception as error:
-            if adapter.lacks(error) == "kernel":
-                raise Inexpressible(str(error)) from error
-            raise
-        start = adapter.address(base)
-        tensor = adapter.view(base, array.shape, layout) if layout else base
-        return _Placed(array, tensor, base, range(start, start + storage.nbytes))
+    def _build(self, array: Array, is_written: bool) -> _Placed:
+        tensor, base, size = self._driver.build(array, is_written)
+        start = self._driver.address(base)
+        return _Placed(array, tensor, base, range(start, start + size))
 
     def _is_absurd(self, results: Sequence[Any]) -> bool:
         """Whether their shapes are surely wrong, so that their elements need not travel."""
@@ -120,10 +159,9 @@ class Performer:
 
     def _read(self, value: Any, what: str, shape_only: bool = False) -> Array:
         adapter = self._adapter
-        device = adapter.device_of(value)
-        if device is None:
+        if not self._driver.is_tensor(value):
             raise _Fault("dtype", f"{what} is a {type(value).__name__}, not a tensor")
-        if device != adapter.device:
+        if (device := self._driver.device_of(value)) != adapter.device:
             raise _Fault("device", f"{what} is on {device}, not on {adapter.device}")
         dtype = adapter.dtype_of(value)
         if dtype not in DTYPES:
@@ -134,38 +172,43 @@ class Performer:
         return Array(dtype, elements.shape, elements.tobytes())
 
     def _is_view(self, tensor: Any, output: Array, inputs: dict[int, _Placed]) -> bool | None:
-        if not output.data:
-            return None
-        address = self._adapter.address(tensor)
-        return True in [address in placed.memory for placed in inputs.values()]
+        address = self._driver.address(tensor) if output.data else 0
+        return True in [address in x.memory for x in inputs.values()] if address else None
 
     def _check_unchanged(self, placed: _Placed, tensor: Any, call: Call) -> None:
         now, before = self._adapter.to_numpy(tensor), placed.array
         if now.shape != before.shape or now.tobytes() != before.data:
+            self._driver.require_intact(self._driver.build(before)[0], before)
             names = [name for name, x in named_arrays(call.arguments).items() if x is before]
             raise _Fault("alias", f"changed {names[0] if names else 'the upstream gradient'}")
 
     def _check_written(self, destination: _Placed, result: Any, output: Array) -> None:
-        adapter, array = self._adapter, destination.array
-        tensor = destination.tensor
+        address, array, tensor = self._driver.address, destination.array, destination.tensor
         if self._read(tensor, "the destination", self._is_absurd([tensor])) != output:
             raise _Fault("alias", "the destination does not hold the result")
-        if output.data and adapter.address(result) != adapter.address(destination.tensor):
+        if output.data and address(result) != address(tensor):
             raise _Fault("alias", "the result is a copy of the destination")
         if array.layout and array[:2] == output[:2]:
             intact = array._replace(data=output.data).storage()
-            if adapter.to_numpy(destination.base).tobytes() != intact.tobytes():
+            if self._adapter.to_numpy(destination.base).tobytes() != intact.tobytes():
                 raise _Fault("alias", "the memory of a strided destination is not as it should be")
 
+    def _fallback(self) -> Raised | None:
+        what = self._adapter.fell_back()
+        return Raised(("Fallback",), what[:MAX_MESSAGE], "native") if what else None
+
     def _describe(self, error: Exception, code: CodeType | None = None) -> Raised:
+        message = _COLOURS.sub("", self._adapter.message(error)[:MAX_MESSAGE])
         if isinstance(error, Inexpressible):
             lacks = "spelling"
         elif isinstance(error, AttributeError) and code and error.name in code.co_names:
             lacks = "op"
+        elif isinstance(error, AssertionError) and RAN_EAGERLY in message:
+            lacks = "native"
         else:
             lacks = self._adapter.lacks(error)
         classes = tuple(kind.__name__ for kind in type(error).__mro__)
-        return Raised(classes, str(error)[:MAX_MESSAGE], lacks)
+        return Raised(classes, message, lacks, self._functions.compiles)
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import errno
 import gc
+import json
 import os
 import pickle
 import resource
@@ -21,34 +22,35 @@ import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from ..protocol.calls import Call
-    from .adapter import Adapter
+    from .driver import Driver
 
 _SAME = pickle.dumps(...)
 """Stands for a repeat of the last reply, which most forms of a case give."""
 _NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
-def main(backend: str, device: str, socket: int, requests: int, replies: int) -> NoReturn:
+def main(target: dict[str, Any], socket: int, requests: int, replies: int) -> NoReturn:
+    """`target` holds the arguments of `load_adapter`."""
     from ..protocol.processes import adopt_orphans, keep
 
     notices = Connection(socket)
     adopt_orphans()
     host = os.fork()
     if host == 0:
-        _host(backend, device, notices, requests, replies)
+        _host(target, notices, requests, replies)
     code = keep(host, socket)
     with suppress(ConnectionError):
         notices.send(("ended", code))
     os._exit(0)
 
 
-def _host(backend: str, device: str, notices: Connection, requests: int, replies: int) -> NoReturn:
+def _host(target: dict[str, Any], notices: Connection, requests: int, replies: int) -> NoReturn:
     from ..protocol.processes import die_with_parent
-    from .adapter import MAX_MESSAGE, Unavailable
+    from .driver import Driver
     from .registry import load_adapter
 
     die_with_parent()
@@ -58,42 +60,44 @@ def _host(backend: str, device: str, notices: Connection, requests: int, replies
         Path("/proc/self/oom_score_adj").write_text("1000")
     notices.send(("loading", os.getpid()))
     try:
-        adapter = load_adapter(backend, device)
-        notices.send(("loaded", (adapter.describe(), adapter.dialect)))
+        driver = Driver(load_adapter(**target))
+        facts = {name: str(fact) for name, fact in driver.adapter.describe().items()}
+        notices.send(("loaded", (facts, driver.dialect, driver.limits, driver.adapter.device)))
     except Exception as error:
-        reason = (
-            str(error)[:MAX_MESSAGE] if isinstance(error, Unavailable) else _adapter_fault(error)
-        )
-        notices.send(("failed", reason))
+        notices.send(("failed", _adapter_fault(error)))
         os._exit(1)
     # Keeps the collector from walking, and so copying, the framework's objects in every fork.
     gc.freeze()
     gc.set_threshold(20_000)
     # Importing a framework takes seconds and forking takes milliseconds, so fresh workers are forks
     # of this one. That is only safe while there is a single thread and no device context.
-    while device == "cpu" and _is_single_threaded():
+    while target["device"] == "cpu" and _is_single_threaded():
         child = os.fork()
         if child == 0:
             die_with_parent()
             os.setpgid(0, 0)
-            _serve(adapter, notices, requests, replies, is_fork=True)
+            _serve(driver, notices, requests, replies, is_fork=True)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         with suppress(OSError):  # The processes that its calls started go with it.
             os.killpg(child, signal.SIGKILL)
         notices.send(("died", code))
-    _serve(adapter, notices, requests, replies, is_fork=False)
+    _serve(driver, notices, requests, replies, is_fork=False)
 
 
 def _serve(
-    adapter: Adapter, notices: Connection, requests: int, replies: int, is_fork: bool
+    driver: Driver, notices: Connection, requests: int, replies: int, is_fork: bool
 ) -> NoReturn:
     from ..protocol.processes import write_all
-    from .adapter import Inexpressible
+    from .errors import Inexpressible
+    from .graphs import Functions
     from .performer import Performer
+    from .probes import Prober
+
+    functions = Functions(driver)
 
     def spell(call: Call) -> str | None:
         try:
-            return adapter.spell(call)
+            return driver.adapter.spell(call)
         except Inexpressible:
             return None
 
@@ -104,6 +108,7 @@ def _serve(
             notices.send(("unwritable", error.strerror))
             os._exit(1)
 
+    tasks: dict[str, Any] = {"spell": spell, "probe": Prober(driver, functions).probe}
     notices.send(("ready", (os.getpid(), is_fork)))
     while True:
         addressee, task, size = notices.recv()
@@ -111,7 +116,7 @@ def _serve(
             continue  # It was meant for a worker that died before reading it.
         try:
             for calls in pickle.loads(os.pread(requests, size, 0)):
-                perform = spell if task == "spell" else Performer(adapter).perform
+                perform = tasks.get(task) or Performer(driver, functions).perform
                 previous = ...
                 for call in calls:
                     reply = perform(call)
@@ -131,8 +136,10 @@ def _is_single_threaded() -> bool:
 
 
 def _adapter_fault(error: Exception) -> str:
-    from .adapter import located
+    from .errors import MAX_MESSAGE, Unavailable, located
 
+    if isinstance(error, Unavailable):
+        return str(error)[:MAX_MESSAGE]
     return f"the adapter could not drive the backend: {located(error)}"
 
 
@@ -142,4 +149,4 @@ if __name__ == "__main__":
     package.__path__ = [str(Path(__file__).resolve().parents[1])]
     __package__ = "opparity.candidate_backends"
     sys.path[0] = os.getcwd()
-    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))
+    main(json.loads(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..protocol.arrays import Array, map_arrays, named_arrays
+from ..protocol.dialect import NO_LIMITS, Limits
 from ..protocol.dtypes import DTYPES, DType, float32, float64
 from .choices import Choices, SeededChoices
 from .declaration import Op
@@ -18,8 +19,8 @@ class Case(NamedTuple):
     """The rest of the case's choices: upstream gradients, destinations, earlier calls."""
 
 
-def make_case(op: Op, dtype: DType, choices: Choices) -> Case:
-    draw = Draw(choices, dtype)
+def make_case(op: Op, dtype: DType, choices: Choices, limits: Limits = NO_LIMITS) -> Case:
+    draw = Draw(choices, dtype, limits)
     if draw.size == "invalid" and op.mistakes:
         arguments = draw.deal("mistakes", op.mistakes)(draw)
         # A mistake that has nothing of this dtype, such as another dtype, is charged to one cell.
@@ -32,8 +33,8 @@ def make_case(op: Op, dtype: DType, choices: Choices) -> Case:
     return Case(op, op.generate(draw), draw)
 
 
-def seeded_case(op: Op, dtype: DType, seed: int, index: int) -> Case:
-    return make_case(op, dtype, SeededChoices(f"{seed}/{op.name}/{dtype.name}", index))
+def seeded_case(op: Op, dtype: DType, seed: int, index: int, limits: Limits = NO_LIMITS) -> Case:
+    return make_case(op, dtype, SeededChoices(f"{seed}/{op.name}/{dtype.name}", index), limits)
 
 
 def lookalike(case: Case) -> Arguments:
@@ -45,7 +46,7 @@ def lookalike(case: Case) -> Arguments:
     scalars = {
         name: value
         for name, value in (op.signature.defaults | case.arguments).items()
-        if isinstance(value, int | float | str) or _is_integers(value)
+        if isinstance(value, int | float) or name in op.words or _is_integers(value)
     }
     change = draw.pick([*scalars, *scalars, "the values", "the dtype"])
     if change in scalars:

@@ -28,6 +28,10 @@ class Choices(Protocol):
         """Like `below`, but a driver may spread these evenly over a table, or the whole cell."""
         ...
 
+    def shared_at(self, seat: Seat) -> Choices:
+        """Choices that a driver may make the same for all cases that ask with this seat."""
+        ...
+
 
 class SeededChoices:
     """The choices of one case. They depend on nothing but the cell's key and the case's index."""
@@ -49,6 +53,10 @@ class SeededChoices:
         table, place, count = seat or Seat("", place, ROUND)
         card = _shuffled(f"{self._cell_key}/{round_}/{table}/{deck}", count)[place]
         return (card * limit + self.below(limit)) // count
+
+    def shared_at(self, seat: Seat) -> SeededChoices:
+        first = self._index - self._index % ROUND
+        return SeededChoices(f"{self._cell_key}/{seat.table}", first + seat.place)
 
 
 @lru_cache(maxsize=64)

@@ -37,6 +37,8 @@ class Op:
     elementwise: bool = False
     """Whether `out=` may be one of the inputs."""
     returns_views: bool = False
+    is_procedure: bool = False
+    """Whether it is several calls, and so has one form, no gradient and no graph."""
 
     @property
     def main_dtype(self) -> DType:
@@ -45,6 +47,8 @@ class Op:
     @property
     def default_cases(self) -> int:
         """For each dtype. Ops with few dtypes have the most options, and get more of their own."""
+        if self.is_procedure:
+            return ROUND
         return ROUND * math.ceil(_LEAST_CASES / (ROUND * len(self.dtypes)))
 
     @cached_property
@@ -66,6 +70,8 @@ class Op:
     @cached_property
     def forms(self) -> tuple[Form, ...]:
         """The first is the main one."""
+        if self.is_procedure:
+            return (Form("function", self.name),)
         constructor = self.signature.positional[self.forward :]
         if self.module == self.name:
             return Form("module", self.name, constructor), Form("keywords", self.name, constructor)

@@ -2,6 +2,9 @@
 
 Each case has a theme, a size class and a kind of values, which the methods here follow. So every op
 meets every trigger without having to remember it.
+
+For a backend that compiles for each shape, several cases share all choices but those of `content`,
+which makes their values. No other choice may then depend on a value.
 """
 
 from __future__ import annotations
@@ -13,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..protocol.arrays import Array, Shape, guards
+from ..protocol.dialect import NO_LIMITS, Limits
 from ..protocol.dtypes import ALL, DType
 from ..reference_impls.elements import packed, widened
 from . import values as value_kinds
@@ -52,17 +56,32 @@ _BROADCASTS = ("none",) * 3 + ("parts",) * 3 + ("crossed", "0-d")
 _SMALL = (2, 1, 3, 2, 3, 4, 5)
 
 
+def _distinct_shapes(seat: Seat, total: int) -> int:
+    """Each size class keeps one at least. An invalid call is refused before it is compiled."""
+    if seat.table == "invalid":
+        return min(seat.size, total)
+    return min(max(1, round(total * seat.size / len(_SEATS))), seat.size)
+
+
 class Draw(Chooser):
-    def __init__(self, choices: Choices, dtype: DType) -> None:
+    def __init__(self, choices: Choices, dtype: DType, limits: Limits = NO_LIMITS) -> None:
+        self.dtype, self.limits = dtype, limits
+        self.content = content = Chooser(choices)
+        seat = content.seat = content.deal("size", _SEATS)
+        self.size, self.repeat = seat.table, 0
+        """`repeat` tells apart the cases that share their shapes."""
+        if limits.shapes:
+            count = _distinct_shapes(seat, limits.shapes)
+            self.repeat, place = divmod(seat.place, count)
+            seat = Seat(seat.table, place, count)
+            choices = choices.shared_at(seat)
         super().__init__(choices)
-        self.dtype = dtype
-        self.seat = self.deal("size", _SEATS)
-        self.size = self.seat.table
-        self.kind = self.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
-        self.scale = value_kinds.draw_scale(self, self.kind, dtype.real)
+        self.seat = seat
+        self.kind = content.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
+        self.scale = value_kinds.draw_scale(content, self.kind, dtype.real)
         if self.size == "huge" and dtype.inexact:
             self.scale = 1.0  # Keeps a float16 sum of squares in range, and so decisive.
-        self.strided = self.deal("layouts", (False, True, True))
+        self.strided = self.deal("layouts", (False, True, True)) and limits.layouts
         self.triggers = {self.size, self.kind}
         """What this case exercises, for the report."""
         self.skipped_styles: set[str] = set()
@@ -158,7 +177,7 @@ class Draw(Chooser):
         transform: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> Array:
         """Values of the theme's kind, some of which may coincide with those of `near`."""
-        dtype = dtype or self.dtype
+        dtype, content = dtype or self.dtype, self.content
         repeated_axis, distinct = None, shape
         if self.strided and shape and self.size != "huge" and self.chance(10):
             repeated_axis = self.below(len(shape))
@@ -166,9 +185,9 @@ class Draw(Chooser):
         kind = kind or self.kind
         if scale is None:
             shared = kind == self.kind and (dtype is self.dtype or self.size == "huge")
-            scale = self.scale if shared else value_kinds.draw_scale(self, kind, dtype.real)
+            scale = self.scale if shared else value_kinds.draw_scale(content, kind, dtype.real)
         values = self._values(math.prod(distinct), dtype, kind, scale)
-        if near and near.dtype == dtype.name and near.data and len(values) and self.chance(40):
+        if near and near.dtype == dtype.name and near.data and len(values) and content.chance(40):
             values = self._coinciding(values, near, dtype)
         if transform:
             values = transform(values.reshape(distinct))
@@ -189,7 +208,7 @@ class Draw(Chooser):
     def operands(self, shapes: Sequence[Shape], dtypes: Sequence[DType] = ()) -> list[Array]:
         """Tensors that meet in one op: the theme may be in any, and they may be equal or one."""
         dtypes = dtypes or [self.dtype] * len(shapes)
-        themed = self.below(len(shapes)) if shapes else 0
+        themed = self.content.below(len(shapes)) if shapes else 0
         shared = self.size == "huge" or self.kind in ("large mean", "ties")
         tensors: list[Array] = []
         for position, (shape, dtype) in enumerate(zip(shapes, dtypes, strict=True)):
@@ -198,40 +217,46 @@ class Draw(Chooser):
                 self.triggers.add("same tensor twice")
                 tensors.append(previous)
             else:
-                kind = self.kind if position == themed or shared or self.chance(55) else "ordinary"
+                follows = position == themed or shared or self.content.chance(55)
+                kind = self.kind if follows else "ordinary"
                 tensors.append(self.tensor(shape, dtype, kind=kind, near=previous))
         return tensors
 
     def upstream(self, shape: Shape, dtype: DType) -> Array:
         """A gradient to send into an output: random, and never all ones."""
         # These two themes test long sums, which the backward pass of a broadcast also has.
-        follows = self.kind in ("sparse", "same sign") and self.chance(50)
+        follows = self.kind in ("sparse", "same sign") and self.content.chance(50)
         return self.tensor(shape, dtype, kind=self.kind if follows else "ordinary", scale=1.0)
 
     def destination(self, shape: Shape, dtype: DType) -> Array:
         """A tensor for `out=`, full of guard values and with more of them around it."""
-        layout = draw_layout(self, shape) if self.chance(60) else None
+        layout = draw_layout(self, shape) if self.chance(60) and self.limits.layouts else None
         return Array(dtype.name, shape, guards(dtype.name, math.prod(shape)), layout)
 
     def scalar(self, near: Array | None = None) -> int | float:
         """A Python number: an element of `near`, or a plain, special or out-of-range one."""
-        dtype, source = self.dtype.real, self.below(20)
+        dtype, c, scale = self.dtype.real, self.content, self.scale
+        source = c.below(20)
+        if self.limits.compiled:
+            # It is a part of the graph. There are few of those, so the odd ones come more often.
+            c, scale, near = self, 3.0, None
+            source = self.deal("scalar", (0, 19, 10, 17, 0, 19, 16))
         if source < 6:
-            return self.between(-4, 4) if dtype.signed else self.between(0, 40)
+            return c.between(-4, 4) if dtype.signed else c.between(0, 40)
         if source < 10 and near and near.data:
-            value = widened(near)[self.below(math.prod(near.shape))].real.item()
+            value = widened(near)[c.below(math.prod(near.shape))].real.item()
             return bool(value) if near.dtype == "bool" else value
         if source < 17:
-            value = self.between(-20, 20) / 10 * self.scale
+            value = c.between(-20, 20) / 10 * scale
             return value if dtype.inexact or source == 16 else self._int64(value)
         if source < 19:
-            value = self.pick(value_kinds.specials(dtype))
+            value = c.pick(value_kinds.specials(dtype))
             return value if dtype.inexact else self._int64(min(max(value, dtype.min), dtype.max))
         self.triggers.add("scalar outside the dtype")
         if dtype.inexact:
-            return self.pick((1, -1)) * min(dtype.max * 16, 1e300)
-        beyond = self.pick((1, 2, 44, 129, 1000))
-        return self._int64(self.pick((dtype.max + beyond, dtype.min - beyond)))
+            return c.pick((1, -1)) * min(dtype.max * 16, 1e300)
+        beyond = c.pick((1, 2, 44, 129, 1000))
+        return self._int64(c.pick((dtype.max + beyond, dtype.min - beyond)))
 
     def optional(self, percent: int = 70, **arguments: Any) -> Arguments:
         """Some of these arguments, so that the backend's own defaults are tested too."""
@@ -246,23 +271,23 @@ class Draw(Chooser):
             raise ValueError(f"a generator asked for {count} elements, over {MAX_ELEMENTS}")
         if count == 0:
             return np.empty(0)
-        make = value_kinds.MAKERS[kind]
+        make, c = value_kinds.MAKERS[kind], self.content
         if dtype.is_complex:
-            return make(self, 2 * count, dtype.real, scale).view(np.complex128)
-        values = make(self, count, dtype, scale)
-        return values if dtype.inexact else value_kinds.to_integers(self, values, dtype)
+            return make(c, 2 * count, dtype.real, scale).view(np.complex128)
+        values = make(c, count, dtype, scale)
+        return values if dtype.inexact else value_kinds.to_integers(c, values, dtype)
 
     def _coinciding(self, values: np.ndarray, near: Array, dtype: DType) -> np.ndarray:
         """Equal in some elements, equal in whole rows, or very close in all."""
         self.triggers.add("coinciding operands")
-        count, source = len(values), widened(near)
+        count, source, c = len(values), widened(near), self.content
         copies = source[np.arange(count) % len(source)]
-        how = self.below(4)
+        how = c.below(4)
         if how == 0 and dtype.inexact:
-            return copies * (1 + self.normals(count) * dtype.roundoff ** self.pick((0.4, 0.6, 0.8)))
+            return copies * (1 + c.normals(count) * dtype.roundoff ** c.pick((0.4, 0.6, 0.8)))
         # Operands that are equal throughout hide most faults, so a long case is not spent on them.
         rows = np.arange(count) // (near.shape[-1] if near.shape else 1)
-        if how <= 2 and (rows[-1] > 0 or count < 20) and self.chance(70):
+        if how <= 2 and (rows[-1] > 0 or count < 20) and c.chance(70):
             return np.where(rows % 2 == 0, copies, values)
-        least = self.pick((0.0, -1.0, -9.0 if count < 100 else 0.0))
-        return np.where(self.normals(count) > least, copies, values)
+        least = c.pick((0.0, -1.0, -9.0 if count < 100 else 0.0))
+        return np.where(c.normals(count) > least, copies, values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import os
 import pickle
 import select
@@ -17,8 +18,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import candidate_backends
-from ..protocol.calls import Call, Dialect, Outcome
+from ..protocol.calls import Call, Outcome, Probe
+from ..protocol.dialect import Dialect, Limits
 from ..protocol.processes import write_all
+from .environment import worker_environment
 from .errors import RunError
 from .memory import MemoryWatch, default_memory
 from .output import Output
@@ -32,19 +35,14 @@ Ending = tuple[str, str]
 OUT_OF_MEMORY = "crash", "was stopped for taking too much memory"
 
 _START_LIMIT = 600.0
-_WORKER_ENVIRONMENT = {
-    # Two threads reach a framework's parallel paths the same way on any machine. They must sleep
-    # when idle, as the other cores run other jobs.
-    "OMP_NUM_THREADS": "2",
-    "OMP_WAIT_POLICY": "passive",
-    # NumPy's BLAS would start threads on import, which rules out forking fresh workers.
-    "OPENBLAS_NUM_THREADS": "1",
-}
 
 
 class Description(NamedTuple):
     facts: dict[str, str]
     dialect: Dialect
+    limits: Limits
+    device: str
+    """As the framework names it."""
 
 
 class WorkerBackend:
@@ -52,7 +50,7 @@ class WorkerBackend:
         self._settings = settings
         self._description: Description | None = None
         self._used = False
-        self.restarts_cheaply = False
+        self.is_fork = False
         """Whether a fresh worker is a fork, and need not import the framework again."""
         with ExitStack() as held:  # These outlive each worker.
             try:
@@ -70,6 +68,15 @@ class WorkerBackend:
         self._await_ready()
         assert self._description
         return self._description
+
+    @property
+    def limits(self) -> Limits:
+        return (self._description or self.describe()).limits
+
+    @property
+    def restarts_cheaply(self) -> bool:
+        """A fresh worker has also lost all that the last one compiled."""
+        return not self.limits.shapes and self.is_fork
 
     def perform(self, batch: Request, limit: float) -> list[Outcome]:
         """An outcome for each call, up to and including the first crash or timeout."""
@@ -96,6 +103,11 @@ class WorkerBackend:
             raise RunError(f"the worker {ending[1]} while it only spelled calls")
         return spellings
 
+    def probe(self, probe: Probe, limit: float) -> tuple[str, str]:
+        """Its status and what went wrong."""
+        replies, ending = self._request("probe", [[probe]], limit)
+        return ("failed", f"the worker {ending[1]}") if ending else replies[0]
+
     def refresh(self) -> None:
         """Forgets all earlier calls."""
         if self._used and self._pid:
@@ -114,15 +126,17 @@ class WorkerBackend:
             self._events.register(source, select.POLLIN)
         descriptors = [far_end.fileno(), self._requests.fileno(), self._replies.fileno()]
         script = Path(candidate_backends.__file__).with_name("worker.py")
-        numbers = map(str, descriptors)
+        target = {
+            name: getattr(settings, name) for name in ("backend", "device", "mode", "imports")
+        }
         try:
             self._keeper = subprocess.Popen(
-                [settings.python, script, settings.backend, settings.device, *numbers],
+                [settings.python, script, json.dumps(target), *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output.writer,
                 stderr=self._output.writer,
                 pass_fds=descriptors,
-                env=_WORKER_ENVIRONMENT | os.environ,
+                env=worker_environment(settings.python),
                 # Ctrl-C must not reach the worker, where it would look like a crash.
                 start_new_session=True,
             )
@@ -172,13 +186,15 @@ class WorkerBackend:
         elif notice == "loaded":
             self._description = Description(*detail)
         elif notice == "ready":
-            self._pid, self.restarts_cheaply = detail
+            self._pid, self.is_fork = detail
             self._used = False
             self._memory.follow(detail[0], is_loading=False)
         else:
             raise RunError(f"{self._settings.backend} {self._death(detail)[1]} while loading")
 
-    def _request(self, task: str, batch: Request, limit: float) -> tuple[list[Any], Ending | None]:
+    def _request(
+        self, task: str, batch: Sequence[Sequence[Call | Probe]], limit: float
+    ) -> tuple[list[Any], Ending | None]:
         self._await_ready()
         self._used |= task == "perform"
         request = pickle.dumps(batch, 5)

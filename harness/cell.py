@@ -99,13 +99,13 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
         started = time.perf_counter()
         executor.turn_to(batch.op)
         tally, survey = Tally(Cell(batch.op, batch.dtype)), Survey(DTYPES[batch.dtype])
+        limits = executor.backend.limits
         failures = _run_cases(batch, executor, tally, survey)
         if len(survey.cases) == len(batch.indices):
             counts = failing_cases(failures)
-            tally.cell.sample = Sample(len(survey.cases), generators_digest(), counts)
-        baseline = Baseline(
-            batch.known.sample, batch.dtype, batch.seed, batch.indices.start, len(survey.cases)
-        )
+            tally.cell.sample = Sample(len(survey.cases), generators_digest(limits), counts)
+        ran = batch.indices[: len(survey.cases)]
+        baseline = Baseline(batch.known.sample, batch.dtype, batch.seed, ran, limits)
         recognition = Recognition(batch.known.entries, baseline, Diagnosis(survey, executor))
         causes = recognition.causes(failures)
         tally.drafts = {d.finding.cause: d for d in drafts_of(causes, survey.dtype, executor)}
@@ -116,10 +116,11 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
 
 
 def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -> Failures:
-    op, failures = OPS[batch.op], Failures()
+    op, failures, limits = OPS[batch.op], Failures(), executor.backend.limits
+    groups: dict[object, int] = {}
     for start in range(0, len(batch.indices), ROUND):
         indices = batch.indices[start : start + ROUND]
-        plans = [plan_case(seeded_case(op, survey.dtype, batch.seed, k)) for k in indices]
+        plans = [plan_case(seeded_case(op, survey.dtype, batch.seed, k, limits)) for k in indices]
         for plan, outcomes in executor.outcomes(plans):
             judge, position = Judge(op, plan.oracle), len(survey.cases)
             checks = plan.checks[: len(outcomes)]
@@ -132,7 +133,8 @@ def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -
                     failure = Failure(Trial(check, plan.oracle), fault, position)
                     failures.setdefault(symptom_of(fault), []).append(failure)
             size = plan.oracle.result_size if plan.oracle else 0
-            survey.cases.append(Surveyed(plan.calls, checks, size))
+            group = groups.setdefault((start, plan.case.draw.seat), position)
+            survey.cases.append(Surveyed(plan.calls, checks, size, group))
     return failures
 
 
@@ -141,7 +143,7 @@ def _count_failed(cell: Cell, causes: list[Cause]) -> None:
     checks: dict[str, set[int]] = {severity: set() for severity in SEVERITIES.values()}
     for cause in causes:
         checks[cause.severity] |= cause.checks
-        if cause.kind != "missing":
+        if cause.severity != "gap":
             # These looked like gaps, and so were not yet counted as judged.
             cell.checks += sum(failure.fault.kind == "missing" for failure in cause.failures)
     cell.failed = len(checks["error"])
@@ -151,7 +153,8 @@ def _count_failed(cell: Cell, causes: list[Cause]) -> None:
 def _unexercised(cell: Cell) -> list[str]:
     op = OPS[cell.op]
     styles = dict.fromkeys(form.style for form in op.forms)
-    themes = [*THEMES, *(["gradients"] if DTYPES[cell.dtype].inexact else [])]
+    has_gradients = DTYPES[cell.dtype].inexact and not op.is_procedure
+    themes = [*THEMES, *["gradients"] * has_gradients]
     lacking = [f"{style} form" for style in styles if style not in cell.forms]
     return lacking + [theme for theme in themes if theme not in cell.triggers]
 

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..reports.errors import StoreError
-from . import finding_commands, report_commands
+from . import backend_commands, finding_commands, report_commands
+from .backend_commands import BACKEND_HELP, DeviceOption, ImportOption, ModeOption, PythonOption
 from .errors import RunError
-from .settings import DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
+from .settings import DEFAULT_SEED, DEFAULT_TIMEOUT, GRAPH_TIMEOUT
 from .stops import Stopped, ignore_stops, raise_on_stops
 
 app = typer.Typer(
@@ -51,7 +53,7 @@ def _options(
 
 @app.command()
 def run(
-    backend: Annotated[str, typer.Argument(help="torch, numpy or like-torch:MODULE.")],
+    backend: Annotated[str, typer.Argument(help=BACKEND_HELP)],
     ops: Annotated[
         list[str] | None,
         typer.Option(help="Names or patterns, such as clip,'nn.*'. [default: all]", metavar="A,B"),
@@ -59,7 +61,9 @@ def run(
     dtypes: Annotated[
         list[str] | None, typer.Option(help="Such as float32,int64. [default: all]", metavar="A,B")
     ] = None,
-    device: Annotated[str, typer.Option(help="The device that the backend runs on.")] = "cpu",
+    device: DeviceOption = "cpu",
+    mode: ModeOption = backend_commands.Modes.eager,
+    imports: ImportOption = None,
     cases: Annotated[
         int | None,
         typer.Option(min=1, max=MAX_CASES, help="For each op and dtype. [default: 100 or 200]"),
@@ -68,12 +72,16 @@ def run(
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Processes. [default: up to the cores]")
     ] = None,
-    python: Annotated[
-        str | None, typer.Option(help="The backend's interpreter. [default: this one]")
-    ] = None,
+    python: PythonOption = None,
     timeout: Annotated[
-        float, typer.Option(min=0.1, callback=_finite, help="Seconds that one call may take.")
-    ] = DEFAULT_TIMEOUT,
+        float | None,
+        typer.Option(
+            min=0.1,
+            callback=_finite,
+            help=f"Seconds that one call may take. [default: {DEFAULT_TIMEOUT:.0f}, "
+            f"or {GRAPH_TIMEOUT:.0f} in graph mode]",
+        ),
+    ] = None,
     memory: Annotated[
         float | None,
         typer.Option(
@@ -102,10 +110,11 @@ def run(
     from .resume import resumed
     from .run import execute, new_run
 
-    selection.check_backend(backend)
-    cells = selection.select_cells(_joined(ops), _joined(dtypes))
+    settings = backend_commands.settings_for(backend, device, mode, imports, python)
+    timeout = timeout or settings.timeout
+    settings = replace(settings, cases=cases, seed=seed, timeout=timeout, memory=memory)
+    cells = selection.select_cells(_joined(ops), _joined(dtypes), settings.mode)
     gates = selection.select_gates(fail_on)
-    settings = Settings(backend, device, cases, seed, timeout, python or sys.executable, memory)
     accepted = read_known(known) if known else None
     folder = RunFolder(out)
     result = new_run(settings, cells, gates, accepted)
@@ -149,12 +158,8 @@ def list_ops(
         print_ops()
 
 
-@app.command("backends")
-def list_backends() -> None:
-    """List the backends, and whether each is installed."""
-    from .listings import print_backends
-
-    print_backends()
+app.command()(backend_commands.backends)
+app.command()(backend_commands.new_backend)
 
 
 def _joined(values: list[str] | None) -> str | None:

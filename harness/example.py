@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..protocol.arrays import Array, named_arrays
 from ..protocol.calls import Call
+from ..protocol.programs import with_scalars
 from ..reference_impls.elements import widened
 from ..reference_impls.readings import STRICT
 from ..reference_impls.rules import Cause
@@ -42,6 +41,8 @@ class Example:
     calls: list[Call]
     """The failing call comes last."""
     spellings: list[str | None]
+    needs_adapter: bool
+    """Whether no script can show it without the adapter."""
     refusal: Cause | None
     may_refuse: bool
     in_backward: bool
@@ -75,6 +76,7 @@ class Example:
         names = {id(array): name for name, array in arrays.items()}
         twins = {name: names.get(id(value), name) for name, value in call.arguments.items()}
         lines = [f"{name}: {_summary(array)}" for name, array in arrays.items()]
+        lines += [f"{name}.shape[{axis}] is unknown to the graph" for name, axis in call.unknown]
         return lines + [f"{name} is {twin}" for name, twin in twins.items() if twin != name]
 
 
@@ -93,12 +95,14 @@ def make_example(failure: Failure, note: str, backend: WorkerBackend) -> Example
         message += f": {worst.actual}, not {worst.expected}"
         message += f" (in {evidence.subject})" if fault.in_backward else ""
     calls = [*earlier, check.call]
+    spellings = backend.spell(calls)
     return Example(
         failure.trial.size,
         fault.kind,
         message,
         calls,
-        backend.spell(calls),
+        spellings,
+        fault.by_adapter or None in spellings,
         check.refusal,
         bool(oracle and oracle.strict.context.may_refuse and fault.miss),
         fault.in_backward,
@@ -161,16 +165,3 @@ def _summary(array: Array) -> str:
     listed += ["..."] * (len(values) > _SHOWN_VALUES)
     layout = f", {array.layout.name} (strides {array.layout.strides})" if array.layout else ""
     return f"{array.dtype}, shape {array.shape}{layout} = [{', '.join(listed)}]"
-
-
-def with_scalars(spelling: str, call: Call) -> str:
-    """A spelling with every argument that holds no tensor written out."""
-    given: dict[str, Any] = call.signature.defaults | call.arguments
-
-    class Inline(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.expr:
-            if node.id not in given or named_arrays({node.id: given[node.id]}):
-                return node
-            return ast.parse(repr(given[node.id]), mode="eval").body
-
-    return ast.unparse(Inline().visit(ast.parse(spelling, mode="eval")))

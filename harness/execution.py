@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from ..protocol.calls import Call, Outcome
 from .backend import OUT_OF_MEMORY, WorkerBackend
+from .judge import Verdict
 from .planning import Plan
 
 PATIENCE = 2.0
 """Seconds after which a call is set aside, to be given the whole timeout in a fresh worker."""
+_HASTE = 0.25
+"""Once a round has met a hang, a case that takes longer waits until the others have run."""
 TROUBLE_BUDGET = 6.0
 """Seconds that crashes and hangs may cost a round of cases. It has an error by then, and stops."""
 
@@ -21,30 +24,38 @@ class Executor:
         self.timeout = timeout
         self.confirmed: set[tuple[str, ...]] = set()
         """The ops and symptoms that have recurred alone in a fresh worker."""
+        self.verdicts: dict[object, Verdict] = {}
+        """Of this op's examples, where making a call again may take a compilation or a restart."""
         self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
 
     def turn_to(self, op: str) -> None:
         """A fresh worker for each op keeps one from being blamed for what another corrupted."""
-        if op != self._op and self.backend.restarts_cheaply:
+        if op != self._op and self.backend.is_fork:
             self.backend.refresh()
+        if op != self._op:
+            self.verdicts.clear()
         self._op = op
 
     def limit(self, op: str) -> float:
-        return self.timeout if op in self._slow else min(PATIENCE, self.timeout)
+        is_slow = op in self._slow or self.backend.limits.compiled
+        return self.timeout if is_slow else min(PATIENCE, self.timeout)
 
     def outcomes(self, plans: Sequence[Plan]) -> Iterator[tuple[Plan, list[Outcome]]]:
         """Each plan with its checks' outcomes. A crash or a hang ends that plan's checks."""
         trouble, has_finding = 0.0, False
-        waiting = list(plans)
+        waiting, put_off = list(plans), set[Plan]()
         while waiting and not (has_finding and trouble > TROUBLE_BUDGET):
             op = waiting[0].case.op.name
-            batch = [plan.calls for plan in waiting]
+            is_hasty = has_finding and op in self._hanging and waiting[0] not in put_off
+            is_hasty = is_hasty and not self.backend.limits.shapes
+            limit = min(_HASTE, self.timeout) if is_hasty else self.limit(op)
+            batch = [plan.calls for plan in waiting if not (is_hasty and plan in put_off)]
             started = time.monotonic()
             self.backend.describe()
             trouble += time.monotonic() - started if len(waiting) < len(plans) else 0.0
-            outcomes = self.backend.perform(batch, self.limit(op))
+            outcomes = self.backend.perform(batch, limit)
             start = 0
             for calls in batch:
                 own, start = outcomes[start : start + len(calls)], start + len(calls)
@@ -53,7 +64,11 @@ class Executor:
                 if own[-1].fault and own[-1].fault[0] == "timeout":
                     if self._was_only_slow(op, calls[: len(own)]):
                         break
-                    trouble += self.limit(op)
+                    trouble += limit
+                    if is_hasty:
+                        put_off.add(waiting[0])
+                        waiting.append(waiting.pop(0))
+                        break
                 if own[-1].fault == OUT_OF_MEMORY:
                     trouble += time.monotonic() - started
                 if len(own) <= len(waiting[0].earlier):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -72,8 +73,9 @@ def replay(
         print(f"{folder} has no findings.")
         return
     backend, python = backend or run.backend, python or run.python or sys.executable
-    selection.check_backend(backend)
     settings = Settings(backend, device or run.device, timeout=run.timeout, python=python)
+    settings = replace(settings, mode=run.mode, imports=tuple(run.imports))
+    selection.check_backend(settings)
     left = 0
     with closing(WorkerBackend(settings)) as worker:
         for finding, problem in replay(run, stored, Executor(worker, run.timeout)):

@@ -14,6 +14,7 @@ from ..protocol.calls import Outcome, Raised
 from ..reference_impls.elements import widened
 from ..reference_impls.rules import TYPES, Cause
 from ..reference_impls.tensor import Tensor
+from ..reports.model import SEVERITIES
 from .bounds import Miss, compare
 from .oracle import GRADIENTS, Oracle, Subject
 from .planning import Check
@@ -26,6 +27,11 @@ class Fault(NamedTuple):
     miss: Miss | None = None
     at_binding: bool = False
     """The arguments did not match the backend's parameters."""
+    by_adapter: bool = False
+    """Only the adapter can tell, so a script without it cannot."""
+
+
+_UNTOLD_VIEW = Fault("missing", "nothing tells if the result is a view", by_adapter=True)
 
 
 class Verdict(NamedTuple):
@@ -55,7 +61,7 @@ class Judge:
             fault = _of_refusal(outcome.raised)
             if fault.kind == "raised" and oracle.strict.context.may_refuse:
                 return Verdict()
-            return Verdict((fault,), judged=fault.kind != "missing")
+            return Verdict((fault,), judged=SEVERITIES[fault.kind] != "gap")
 
         if outcome.is_sequence != oracle.strict.is_sequence:
             given, wanted = (
@@ -65,10 +71,11 @@ class Judge:
         faults = [self._of_results(oracle, check.subject, outcome.outputs)]
         compared = [check.subject]
         if not check.call.destination:
-            faults.append(_of_views(outcome.views, self._op.returns_views))
+            faults.append(_of_views(outcome, self._op.returns_views))
         if outcome.raised:
             fault = _of_refusal(outcome.raised)
-            faults.append(Fault(fault.kind, f"backward: {fault.message}", in_backward=True))
+            message = f"backward: {fault.message}"
+            faults.append(fault._replace(message=message, in_backward=True, at_binding=False))
         # After a wrong output, the gradient is wrong as a consequence.
         elif outcome.gradients is not None and not (faults[0] and faults[0].kind == "value"):
             faults.append(self._of_results(oracle, GRADIENTS, outcome.gradients))
@@ -88,10 +95,12 @@ def _of_invalid_call(cause: Cause, outcome: Outcome) -> Verdict:
     raised = outcome.raised
     if raised is None:
         return Verdict((Fault("accepted", f"gave a result although {cause.description}"),))
+    if raised.in_graph:
+        return Verdict(judged=raised.lacks is None)
     right_class = any(name in raised.classes for name in cause.classes)
     # An op that is absent refuses everything. That shows nothing; valid calls report the gap.
     explains = cause.keywords == TYPES if raised.lacks == "kernel" else right_class
-    if raised.lacks and not (explains and raised.lacks != "keyword"):
+    if raised.lacks and not (explains and raised.lacks not in ("keyword", "native")):
         return Verdict(judged=False)
     if not right_class:
         problem = f"raised {raised.classes[0]}, not {cause.classes[0]}"
@@ -104,7 +113,9 @@ def _of_invalid_call(cause: Cause, outcome: Outcome) -> Verdict:
 
 def _of_refusal(raised: Raised) -> Fault:
     if raised.lacks == "spelling":
-        return Fault("missing", raised.message)
+        return Fault("missing", _first_line(raised.message), by_adapter=True)
+    if raised.lacks == "native":
+        return Fault("fallback", _first_line(raised.message), by_adapter=not raised.in_graph)
     is_gap = raised.lacks in ("op", "kernel", "keyword") or "NotImplementedError" in raised.classes
     said = f"{raised.classes[0]}: {_first_line(raised.message)}"
     at_binding = raised.lacks in ("keyword", "overload")
@@ -115,9 +126,11 @@ def _first_line(message: str) -> str:
     return message.strip().partition("\n")[0][:300]
 
 
-def _of_views(views: Sequence[bool | None], returns_views: bool) -> Fault | None:
-    if (not returns_views) not in views:
-        return None
+def _of_views(outcome: Outcome, returns_views: bool) -> Fault | None:
+    if (not returns_views) not in outcome.views:
+        pairs = zip(outcome.views, outcome.outputs or (), strict=True) if returns_views else ()
+        is_untold = any(view is None and y.data for view, y in pairs)
+        return _UNTOLD_VIEW if is_untold else None
     if returns_views:
         return Fault("alias", "the result is a copy, not a view of the input")
     return Fault("alias", "the result shares memory with an input")

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Column, Table
 
-from ..candidate_backends.registry import BUILTINS, LIKE_TORCH
+from ..candidate_backends.registry import BUILTINS, LIKE_TORCH, plug_ins
 from ..cases.catalogue import FAMILIES
 from ..protocol.dtypes import ALL, COMPLEXES, FLOATS, INTEGERS, DType, bool_
+from .causes.symptoms import printable
+
+if TYPE_CHECKING:
+    from .adapter_check import Result
 
 _GROUPS = {"bool": (bool_,), "integers": INTEGERS, "floats": FLOATS, "complex": COMPLEXES}
 
@@ -25,12 +30,32 @@ def print_ops() -> None:
 
 
 def print_backends() -> None:
-    table = _table("backend", "checks", "state")
+    table = _table("backend", "is", "state")
     for name, builtin in BUILTINS.items():
         state = "installed" if find_spec(builtin.requires) else f"absent: {builtin.install}"
         table.add_row(name, builtin.description, state)
+    for name, point in plug_ins().items():
+        if name not in BUILTINS:
+            table.add_row(name, f"the plug-in {point.value}", "installed")
+    table.add_row("FILE.py", "an adapter of your own; `opparity new-backend` writes one", "")
     table.add_row(f"{LIKE_TORCH}MODULE", "any importable module with torch's API", "")
     _print(table)
+
+
+def print_adapter_check(results: Sequence[Result]) -> None:
+    tests = list(dict.fromkeys(result.test for result in results))
+    worst_last = sorted(results, key=lambda result: ("ok", "gap", "failed").index(result.status))
+    statuses = {(result.dtype, result.test): result.status for result in worst_last}
+    table = _table("dtype", *tests)
+    for dtype in dict.fromkeys(result.dtype for result in results):
+        table.add_row(dtype, *(statuses.get((dtype, test), "") for test in tests))
+    _print(table)
+    for status, reason in dict.fromkeys((r.status, r.reason) for r in worst_last if r.reason):
+        alike = [result for result in results if result[2:] == (status, reason)]
+        dtypes, names = (", ".join(dict.fromkeys(r[k] for r in alike)) for k in (0, 1))
+        print(printable(f"{status}: {reason} ({dtypes}: {names})"))
+    failed = sum(status == "failed" for status in statuses.values())
+    print(f"{failed} failed; mend the adapter first." if failed else "The adapter is sound.")
 
 
 def _dtypes(dtypes: Sequence[DType]) -> str:

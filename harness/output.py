@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 from contextlib import suppress
 
 _CAPACITY = 2**20
-_KEPT = 300
+_KEPT, _SHOWN = 8000, 300
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_ALARM = re.compile(r"what\(\)|Check failed|Assertion.* failed|LLVM ERROR")
 
 
 class Output:
@@ -28,8 +31,11 @@ class Output:
         self._tail = b""
 
     def last_line(self) -> str:
+        """Or the last that says why C++ code gave up, as a stack or advice may follow that."""
         self.drain()
-        return "".join(self._tail.decode(errors="replace").strip().splitlines()[-1:])
+        lines = _COLOURS.sub("", self._tail.decode(errors="replace")).strip().splitlines()
+        alarms = [line.strip()[:_SHOWN] for line in lines if _ALARM.search(line)]
+        return "".join((alarms or lines)[-1:])[-_SHOWN:]
 
     def close(self) -> None:
         os.close(self.reader)

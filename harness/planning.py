@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..cases.case import Case, lookalike
+from ..cases.layouts import draw_layout
 from ..protocol.arrays import Array, map_arrays, named_arrays
 from ..protocol.calls import Call, Form
 from ..protocol.dtypes import DTYPES, int32
@@ -19,6 +20,7 @@ from ..reference_impls.rules import (
     Unspecified,
 )
 from ..reference_impls.tensor import Tensor
+from .graph_cases import with_unknown_axes
 from .oracle import OUTPUTS, Oracle, Subject
 
 
@@ -45,19 +47,25 @@ class Plan:
 
 def plan_case(case: Case) -> Plan:
     """One evaluation of the reference serves all forms and layouts."""
+    limits, unknown = case.draw.limits, ()
+    if limits.unknown_axes:
+        case, unknown = with_unknown_axes(case)
     op, arguments, draw = case
     arrays = list(named_arrays(arguments).values())
     differentiate = tuple(x for x in arrays if DTYPES[x.dtype].inexact)
+    # A graph for inference is another than one for training, and there is time for only one.
+    if op.is_procedure or (limits.compiled and draw.deal("inference", (False, False, True))):
+        differentiate = ()
     if len(differentiate) > 1 and draw.chance(25):
         differentiate = (draw.pick(differentiate),)
-    forms = _forms_of(case)
+    forms = _graph_forms(case) if limits.compiled else _forms_of(case)
     try:
         oracle = Oracle(op.signature, arguments, differentiate)
     except Refusal as refusal:
         return Plan(case, None, _invalid_checks(case, forms, refusal.cause))
 
     outputs = oracle.strict.outputs
-    main = Call(op.signature, forms[0], arguments)
+    main = Call(op.signature, forms[0], arguments, unknown=unknown)
     checks = [check for form in forms[1:] if (check := _in_form(case, form, outputs[0]))]
     if differentiate and all(y.dtype.inexact or oracle.strict.is_sequence for y in outputs):
         oracle.upstream = tuple(draw.upstream(y.shape, y.dtype) for y in outputs)
@@ -65,8 +73,11 @@ def plan_case(case: Case) -> Plan:
         others = [
             c.call.form for c in checks if c[1:] == (None, OUTPUTS) and "out" not in c.call.form
         ]
-        if others and draw.chance(30):
+        if others and not limits.compiled and draw.chance(30):
             checks.append(Check(main._replace(form=draw.pick(others))))
+    checks += _beyond_limits(case, main)
+    if limits.compiled:
+        return Plan(case, oracle, [Check(main), *checks])
     is_plain = not main.differentiate and not any(x.layout for x in arrays)
     if not is_plain and draw.chance(100 if draw.size in ("large", "huge") else 35):
         # Dense inputs that need no gradient often have a fast path of their own.
@@ -88,6 +99,32 @@ def _forms_of(case: Case) -> list[Form]:
         return form.style not in draw.skipped_styles and (writes or draw.chance(share))
 
     return [main, *filter(is_wanted, others)]
+
+
+def _graph_forms(case: Case) -> list[Form]:
+    """Each is compiled anew, so few cases get a second one: one that writes, if there is any."""
+    op, _, draw = case
+    others = [f for f in op.forms if f.style in ("in-place", "out")] or op.forms[1:]
+    others = [form for form in others if form.style not in draw.skipped_styles]
+    is_wanted = others and draw.size in ("small", "medium") and draw.chance(35)
+    return [op.forms[0], draw.pick(others)] if is_wanted else [op.forms[0]]
+
+
+def _beyond_limits(case: Case, main: Call) -> list[Check]:
+    """A few calls ask for what the backend's cases leave out, so that it shows as a gap."""
+    _, arguments, draw = case
+    limits, checks = draw.limits, []
+    if (limits.layouts and limits.compiled == limits.unknown_axes) or draw.size != "medium":
+        return checks
+    name, first = next(iter(named_arrays(arguments).items()))
+    plain = main._replace(differentiate=(), upstream=())
+    if not limits.layouts:
+        strided = first._replace(layout=draw_layout(draw, first.shape))
+        swapped = map_arrays(lambda x: strided if x is first else x, arguments)
+        checks.append(Check(plain._replace(arguments=swapped)))
+    if limits.compiled != limits.unknown_axes and first.shape:
+        checks.append(Check(plain._replace(unknown=((name, -1),))))
+    return checks
 
 
 def _invalid_checks(case: Case, forms: list[Form], cause: Cause) -> list[Check]:

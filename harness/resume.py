@@ -42,6 +42,8 @@ def _terms(run: Run, other: Run) -> dict[str, object]:
     return {
         "the backend": run.backend,
         "--device": run.device,
+        "--mode": run.mode,
+        "--import": ",".join(run.imports) or "not given",
         "--seed": run.seed,
         "--cases": run.cases_per_cell or "the default",
         "--timeout": run.timeout,

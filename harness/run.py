@@ -13,9 +13,9 @@ from datetime import datetime, timezone
 from importlib.metadata import version
 
 from ..cases.catalogue import OPS
-from ..protocol.calls import Dialect
 from ..reports.model import Cell, Run
 from ..reports.store import RunFolder
+from .backend import Description
 from .cell import BATCH, Tally, batches_of
 from .jobs import default_jobs, run_batches
 from .known.entries import Known
@@ -46,6 +46,8 @@ def new_run(
         planned=[list(cell) for cell in cells],
         timeout=settings.timeout,
         python=None if settings.python == sys.executable else settings.python,
+        mode=settings.mode,
+        imports=list(settings.imports),
         known=known and known.record({op for op, _ in cells}),
     )
 
@@ -72,7 +74,10 @@ def execute(
         b for op, dtype in pending for b in batches_of(op, dtype, settings.seed, counts[op], known)
     )
     sizes = [counts[op] for op, _ in pending]
-    jobs = min(jobs or default_jobs(sum(sizes)), sum(math.ceil(size / BATCH) for size in sizes))
+    jobs = min(
+        jobs or default_jobs(sum(sizes) * _effort(settings)),
+        sum(math.ceil(size / BATCH) for size in sizes),
+    )
     settings = replace(settings, memory=settings.memory or default_memory(jobs))
     tally = Tally(Cell("", ""))
     try:
@@ -88,7 +93,7 @@ def execute(
                     # An earlier run is replaced only now, so a backend that cannot load spares it.
                     run.framework = description.facts
                     folder.begin(run)
-                run.cells.append(_finish(tally, settings, description.dialect, folder))
+                run.cells.append(_finish(tally, settings, description, folder))
                 if len(run.cells) == 1 or run.seconds > saved + _SAVE_EVERY:
                     folder.save(run)
                     saved = run.seconds
@@ -99,9 +104,14 @@ def execute(
         run.cells.sort(key=lambda cell: order[cell.op, cell.dtype])
 
 
-def _finish(tally: Tally, settings: Settings, dialect: Dialect, folder: RunFolder) -> Cell:
+def _effort(settings: Settings) -> int:
+    """Roughly, in eager cases, what one case takes."""
+    return 20 if settings.mode == "graph" or settings.backend == "jax" else 1
+
+
+def _finish(tally: Tally, settings: Settings, backend: Description, folder: RunFolder) -> Cell:
     cell, drafts = tally.finished(), tally.drafts.values()
     folder.add(
-        cell, {d.finding.repro: script_for(d, dialect, settings, cell.dtype) for d in drafts}
+        cell, {d.finding.repro: script_for(d, backend, settings, cell.dtype) for d in drafts}
     )
     return cell

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from pathlib import Path
 
-from ..candidate_backends.registry import BUILTINS, LIKE_TORCH
+from ..candidate_backends.registry import BUILTINS, LIKE_TORCH, is_file, plug_ins
 from ..cases.catalogue import OPS
+from ..protocol.calls import MODULE_STATE
+from ..protocol.dialect import Mode
 from ..protocol.dtypes import DTYPES
 from .errors import RunError
+from .settings import Settings
 
 _OP_NAMES = {
     alias: op.name for op in OPS.values() for alias in (op.name, *op.aliases, op.module) if alias
-}
+} | dict.fromkeys(("nn.Module.state_dict", "state_dict", "load_state_dict"), MODULE_STATE)
+_BACKEND_HINTS = {"scipy": "numpy", "pytorch": "torch", "paddlepaddle": "paddle"}
 _DTYPE_NAMES = {name: name for name in DTYPES} | {
     "half": "float16",
     "float": "float32",
@@ -27,22 +33,39 @@ _DTYPE_NAMES = {name: name for name in DTYPES} | {
 _DTYPE_HINTS = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "fp64": "float64"}
 
 
-def check_backend(name: str) -> None:
+def check_backend(settings: Settings) -> None:
+    """As far as can be told without starting it."""
+    name = settings.backend
+    for module in settings.imports:
+        _check_module("--import", module)
     if name.startswith(LIKE_TORCH):
-        module = name.removeprefix(LIKE_TORCH)
-        if not all(part.isidentifier() for part in module.split(".")) or module.endswith(".py"):
-            raise RunError(f"{LIKE_TORCH} takes a module's name as in an import, not {module!r}")
-    elif name not in BUILTINS:
-        hints = {known: known for known in BUILTINS} | {"scipy": "numpy"}
+        _check_module(LIKE_TORCH, name.removeprefix(LIKE_TORCH))
+    elif is_file(name):
+        if not Path(name).is_file():
+            raise RunError(f"there is no adapter file {name}. `opparity new-backend` writes one.")
+    # Only another interpreter knows its own plug-ins.
+    elif name not in BUILTINS and settings.python == sys.executable and name not in plug_ins():
+        hints = {known: known for known in (*BUILTINS, *plug_ins())} | _BACKEND_HINTS
         module = name.partition(":")[2] or "MODULE"
         hints[f"{LIKE_TORCH}{module}"] = f"{LIKE_TORCH}{module}"
         raise unknown("backend", name, hints, "`opparity backends` lists them.")
 
 
-def select_cells(ops: str | None, dtypes: str | None) -> list[tuple[str, str]]:
+def _check_module(option: str, name: str) -> None:
+    if not all(part.isidentifier() for part in name.split(".")) or name.endswith(".py"):
+        raise RunError(f"{option} takes a module's name as in an import, not {name!r}")
+
+
+def select_cells(
+    ops: str | None, dtypes: str | None, mode: Mode = "eager"
+) -> list[tuple[str, str]]:
     """The (op, dtype) pairs in which the selected ops are defined."""
     short_names = {name.rpartition(".")[2]: op for name, op in _OP_NAMES.items()}
     op_names = _select("op", ops, _OP_NAMES, short_names, "`opparity ops` lists them.")
+    if mode == "graph":
+        procedures = {name for name in op_names if OPS[name].is_procedure}
+        if not (op_names := op_names - procedures):
+            raise RunError(f"{', '.join(procedures)} has no graph; check it in eager mode")
     choices = f"The dtypes are {', '.join(DTYPES)}."
     dtype_names = _select("dtype", dtypes, _DTYPE_NAMES, _DTYPE_HINTS, choices)
     cells = [

@@ -5,8 +5,12 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 
+from ..protocol.dialect import Mode
+
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 20.0
+GRAPH_TIMEOUT = 120.0
+"""A call in graph mode includes its compilation."""
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,6 @@ class Settings:
     python: str = sys.executable
     memory: float | None = None
     """Gigabytes that a worker may grow by once it is loaded. None is a share of what is free."""
+    mode: Mode = "eager"
+    imports: tuple[str, ...] = ()
+    """Modules that the worker imports after the framework, such as a device's plug-in."""

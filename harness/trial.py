@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..cases.catalogue import OPS
 from ..cases.declaration import Op
-from ..protocol.arrays import named_arrays
+from ..protocol.arrays import map_arrays, named_arrays
 from ..protocol.calls import Call
 from ..reference_impls.rules import Refusal, Unspecified
 from .execution import Executor
@@ -74,3 +74,11 @@ def verdict_of(trial: Trial, executor: Executor, limit: float | None = None) -> 
     if len(outcomes) < len(calls):
         return Verdict(judged=False)
     return Judge(trial.op, trial.oracle).verdict(trial.check, outcomes[-1])
+
+
+def call_key(call: Call) -> tuple[object, ...]:
+    """Equal for equal calls. Which arguments are one tensor shows in the names that are listed."""
+    arrays = named_arrays(call.arguments)
+    tracked = [name for name, x in arrays.items() if any(x is y for y in call.differentiate)]
+    rest = repr(map_arrays(lambda _: None, call.arguments))
+    return call.form, rest, *arrays.items(), *tracked, call.upstream, call.resizes_out, call.unknown

@@ -49,6 +49,18 @@ class Array(NamedTuple):
         self.layout.view(storage, self.shape)[...] = np.ndarray(self.shape, carrier, self.data)
         return storage
 
+    def view_facts(self) -> dict[str, Any]:
+        """What a framework may need to make this strided view of its storage."""
+        assert self.layout
+        size, (_, strides, offset, _) = DTYPES[self.dtype].itemsize, self.layout
+        return {
+            "shape": self.shape,
+            "strides": strides,
+            "byte_strides": tuple([stride * size for stride in strides]),
+            "offset": offset,
+            "byte_offset": offset * size,
+        }
+
     def dense(self) -> Array:
         return self if self.layout is None else Array(self.dtype, self.shape, self.data)
 

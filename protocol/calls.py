@@ -7,8 +7,13 @@ from typing import Any, Literal, NamedTuple
 from .arrays import Array
 
 Style = Literal["function", "keywords", "method", "in-place", "out", "module"]
-Lack = Literal["op", "spelling", "kernel", "keyword", "overload"]
-"""What a refusal recognisably says that the backend, or for a spelling its adapter, has not got."""
+Lack = Literal["op", "spelling", "kernel", "keyword", "overload", "native"]
+"""What a refusal recognisably says that the backend, or for a spelling its adapter, has not got.
+
+"native" is a way to run the call on the device, or in the graph, without falling back.
+"""
+MODULE_STATE = "nn.Module.load_state_dict"
+"""The op that is a procedure of several calls, which a helper of the adapter makes."""
 
 
 class Signature(NamedTuple):
@@ -42,6 +47,8 @@ class Call(NamedTuple):
     """The gradient that flows into each output."""
     resizes_out: bool = False
     """`out` is empty, and must be given the result's shape."""
+    unknown: tuple[tuple[str, int], ...] = ()
+    """The lengths that its graph must leave unknown: a tensor's name, and an axis from the end."""
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -60,6 +67,8 @@ class Raised(NamedTuple):
     """The exception's class and its bases."""
     message: str
     lacks: Lack | None = None
+    in_graph: bool = False
+    """A compiler puts its own class and words around a refusal."""
 
 
 class Outcome(NamedTuple):
@@ -67,7 +76,7 @@ class Outcome(NamedTuple):
     """None when the call gave nothing that could be read."""
     is_sequence: bool = False
     views: tuple[bool | None, ...] = ()
-    """Whether each output shares memory with an input; None where that has no meaning."""
+    """Whether each output shares memory with an input; None if it is empty or none can tell."""
     gradients: tuple[Array | None, ...] | None = None
     """A None among them is an argument that the outputs do not depend on."""
     raised: Raised | None = None
@@ -76,25 +85,12 @@ class Outcome(NamedTuple):
     """The kind and description of what needs no reference to be seen as wrong."""
 
 
-class Dialect(NamedTuple):
-    """Format strings with which a standalone script does what the adapter does."""
+class Probe(NamedTuple):
+    """A test of the adapter itself, in which no op takes part."""
 
-    imports: str
-    tensor: str
-    """A flat tensor from the Python list `{values}` in `{dtype}`."""
-    reshape: str
-    """`{flat}` as a dense tensor of `{shape}`."""
-    view: str
-    """`{flat}` seen with `{shape}`, `{strides}` and `{offset}`, in elements."""
-    to_numpy: str
-    """`{tensor}` as a NumPy array, widened if NumPy lacks its dtype."""
-    dtype_name: str
-    address: str
-    is_on_device: str
-    """Whether `{tensor}` is a tensor on the device under test."""
-    track: str = ""
-    """`{tensor}`, marked as needing a gradient."""
-    intermediate: str = ""
-    """A tracked `{tensor}` in a state that may be overwritten."""
-    gradients: str = ""
-    """The gradients of `{outputs}` with respect to `{inputs}` under `{upstream}`."""
+    test: Literal["round trip", "script", "gradients", "graph"]
+    array: Array
+    code: str = ""
+    """For a script: the statements that build the array as `x`."""
+    values: list[Any] = []
+    """For a script: the elements as Python numbers."""

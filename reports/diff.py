@@ -118,8 +118,8 @@ def _caveats(old: Run, new: Run) -> list[str]:
             f"The runs have different {' and '.join(differing)}, so a finding that is absent "
             "from one may only not have been drawn."
         )
-    if (old.backend, old.device) != (new.backend, new.device):
-        caveats.append("The runs are of different backends or devices.")
+    if (old.backend, old.place) != (new.backend, new.place):
+        caveats.append("The runs are of different backends, devices or modes.")
     return caveats
 
 

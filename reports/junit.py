@@ -16,7 +16,7 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 
 def junit_xml(run: Run, way_to_run: str = ".") -> str:
     root = Element("testsuites", name="opparity")
-    suite = SubElement(root, "testsuite", name=f"{run.backend} on {run.device}")
+    suite = SubElement(root, "testsuite", name=f"{run.backend} on {run.place}")
     for (op, dtype), cell in planned_cells(run).items():
         case = SubElement(suite, "testcase", classname=op, name=dtype)
         if cell:

@@ -29,7 +29,7 @@ _SECTION_BYTES = 12_000
 def summary_markdown(run: Run) -> str:
     groups, gone = triage(run), fixed(run)
     return _document(
-        f"## opparity: {_code(run.backend)} on {_code(run.device)}",
+        f"## opparity: {_code(run.backend)} on {_code(run.place)}",
         f"**{headline(run)}**",
         "" if run.complete else RESUME_ADVICE,
         f"{effort(run).capitalize()}, with seed {run.seed}. "

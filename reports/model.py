@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 _ERRORS = "crash timeout raised accepted shape dtype device value gradient alias state"
 SEVERITIES = {
@@ -186,8 +186,15 @@ class Run:
     timeout: float = 20.0
     python: str | None = None
     """The backend's interpreter, if one was asked for."""
+    mode: Literal["eager", "graph"] = "eager"
+    imports: list[str] = field(default_factory=list)
     known: KnownFile | None = None
     cells: list[Cell] = field(default_factory=list)
+
+    @property
+    def place(self) -> str:
+        """The device, and the mode unless it is eager."""
+        return f"{self.device} in graph mode" if self.mode == "graph" else self.device
 
     @property
     def cases(self) -> int:

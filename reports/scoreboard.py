@@ -65,4 +65,4 @@ def scoreboard(runs: Mapping[str, Run]) -> Scoreboard:
 
 
 def _name(run: Run) -> str:
-    return " ".join(filter(None, (run.backend, run.framework.get("version"), "on", run.device)))
+    return " ".join(filter(None, (run.backend, run.framework.get("version"), "on", run.place)))

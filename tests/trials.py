@@ -69,7 +69,8 @@ class Trials:
             own = self._baselines[plant.op, dtype]
             drafts = self.tally([plant], plant.op, dtype).drafts
             more = _checks_by_symptom(drafts) - _checks_by_symptom(own)
-            for name in sorted(drafts, key=lambda name: name in own):
+            before = Counter({name: draft.finding.checks for name, draft in own.items()})
+            for name in sorted(drafts, key=lambda name: before[name] - drafts[name].finding.checks):
                 if (drafts[name].finding.kind, drafts[name].finding.symptom) in more:
                     yield dtype, drafts[name]
 
@@ -80,10 +81,10 @@ class Trials:
 
     def script_exit_code(self, draft, plant_name):
         """Runs the finding's script in a fork, which saves importing torch for each."""
-        dialect = self.backend.describe().dialect
+        backend = self.backend.describe()
         script = self.plant_file.with_name("script.py")
         # In a run, a draft reaches the script writer from another process.
-        script.write_text(script_for(pickle.loads(pickle.dumps(draft)), dialect, SETTINGS, ""))
+        script.write_text(script_for(pickle.loads(pickle.dumps(draft)), backend, SETTINGS, ""))
         self.plant_file.write_text(plant_name)
         child = multiprocessing.get_context("fork").Process(target=self._run, args=(script,))
         child.start()

@@ -52,7 +52,9 @@ def _cosine_similarity(d: Draw) -> Arguments:
     # `dim` counts in the broadcast shape, which may have lost leading axes.
     left = max(len(x1.shape), len(x2.shape))
     dim = d.axis(max(axis - (rank - left), 0), left)
-    eps = d.pick((1e-8, 1e-6, 1e-3, 0.0, 0.5, min(abs(d.scale) * 1.5, 1e3)))
+    eps = d.pick(
+        (1e-8, 1e-6, 1e-3, 0.0, 0.5, 1.5 if d.limits.shapes else min(abs(d.scale) * 1.5, 1e3))
+    )
     options = d.optional(50 if dim % max(left, 1) == 1 else 100, dim=dim) | d.optional(40, eps=eps)
     return {"x1": x1, "x2": x2, **options}
 

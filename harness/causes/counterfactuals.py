@@ -27,7 +27,9 @@ _ENOUGH = {"crash": 3, "timeout": 3}
 def still_failing(cause: Cause, survey: Survey, executor: Executor) -> list[Failure]:
     found: list[Failure] = []
     by_case = {f.case: f for f in reversed(cause.failures) if not f.source}
-    for case, failure in by_case.items():
+    # Each variant may have to be compiled.
+    most = executor.backend.limits.shapes
+    for case, failure in list(by_case.items())[: most and most // 2]:
         if cause.severity != "error" or len(found) == _ENOUGH.get(cause.kind, 12):
             break
         removals = list(_removals(cause, failure, survey.dtype))

@@ -29,6 +29,8 @@ from .triggers import Trigger, common, holds, with_implied
 
 SHRINK_SECONDS, BATCH_SECONDS = 4.0, 12.0
 """The time for shrinking one failure, and all of a batch's."""
+_COMPILER_PATIENCE = 3
+"""In graph mode these times are so many times as long."""
 _MOST_SHRUNK = 8
 """For one symptom. Any failures left by then are one finding."""
 _TRIES = 3
@@ -142,7 +144,8 @@ class Diagnosis:
 
     def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
         started, survey = time.monotonic(), self.survey
-        deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink
+        patience = _COMPILER_PATIENCE if self.executor.backend.limits.compiled else 1
+        deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink * patience
         search = Search(failure, survey.dtype, survey.domain(failure), self.executor, deadline)
         for other in others:
             if not self.survey.explains(other, failure):
@@ -150,7 +153,7 @@ class Diagnosis:
             elif not other.is_as_large_as(failure):
                 search.slighter.append(other)
         shrink(search)
-        self._seconds_left -= time.monotonic() - started
+        self._seconds_left -= (time.monotonic() - started) / patience
         return search
 
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
@@ -185,7 +188,8 @@ class Diagnosis:
 
     def _peers(self, failure: Failure, others: Sequence[Cause]) -> Peers:
         """Without the cases that other causes have taken, which say nothing about this one."""
-        taken = {f.seat for other in others for f in other.failures} - {failure.seat}
+        seat = self.survey.seat
+        taken = {seat(f) for other in others for f in other.failures} - {seat(failure)}
         return Peers(pair for pair in self.survey.peers(failure) if pair[0] not in taken)
 
 

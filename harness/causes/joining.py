@@ -12,12 +12,13 @@ _READABLE = 16
 
 def joined(parts: list[Cause], survey: Survey) -> list[Cause]:
     causes: list[Cause] = []
-    for part in sorted(parts, key=lambda part: not part.is_predictable):
+    for part in sorted(parts, key=lambda part: (not part.is_predictable, -len(part.cases))):
         whole = next((cause for cause in causes if not are_distinct(cause, part, survey)), None)
         if whole is None:
             causes.append(part)
             continue
-        if len(part.needs) < len(whole.needs) and part.example.trial.elements <= _READABLE:
+        # The example stays that of the most failures, unless another is plainer in every way.
+        if part.needs.keys() < whole.needs.keys() and part.example.trial.elements <= _READABLE:
             whole.shrunk, whole.is_steady = part.shrunk, part.is_steady
         survey.widen(whole, part.failures)
         peers = survey.peers(whole.failures[0])

@@ -26,6 +26,8 @@ class Surveyed(NamedTuple):
     """All that were made, the unjudged earlier ones too."""
     checks: list[Check]
     result_size: int
+    group: int
+    """The position of the first case with its shapes. Those count as one in statistics."""
 
 
 class Survey:
@@ -55,18 +57,23 @@ class Survey:
         """The checks that could have shown what this failure shows."""
         refusal, backward = failure.trial.check.refusal, failure.fault.in_backward
         peers = Peers(
-            (position, self._traits_of(check.call, case.result_size))
-            for position, case in enumerate(self.cases)
+            (case.group, self._traits_of(check.call, case.result_size))
+            for case in self.cases
             for check in case.checks
             if check.refusal == refusal and (check.call.differentiate or not backward)
             if id(check) not in self.unjudged
         )
         symptom = symptom_of(failure.fault)
-        peers += [(v.seat, self.traits(v)) for v in self.variants if symptom_of(v.fault) == symptom]
+        peers += self.seen(v for v in self.variants if symptom_of(v.fault) == symptom)
         return peers
 
     def seen(self, failures: Iterable[Failure]) -> Seen:
-        return [(failure.seat, self.traits(failure)) for failure in failures]
+        return [(self.seat(failure), self.traits(failure)) for failure in failures]
+
+    def seat(self, failure: Failure) -> int:
+        """For counting. A variant is another case than the one that it was made from."""
+        group = self.cases[failure.case].group if failure.case >= 0 else failure.case
+        return ~group if failure.source else group
 
     def forms_without(self, failures: Sequence[Failure]) -> set[Form]:
         """The forms that were called like these failures, in their cases, and never failed so."""

@@ -17,7 +17,7 @@ from ..trial import Trial
 _DTYPE_NAME = r"\b(b?float|u?int|complex)\d+\b|\bbool\b"
 _SCALAR_TYPE = r"\b(Bool|Byte|Char|Short|Int|Long|Half|BFloat16|(Complex)?(Float|Double))\b"
 _PARTICULARS = re.compile(
-    rf"'[A-Z]\w*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|{_DTYPE_NAME}|{_SCALAR_TYPE}"
+    rf"\b[\w.]+\(\)|'[A-Z]\w*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|{_DTYPE_NAME}|{_SCALAR_TYPE}"
     r"|\b0x[\da-f]+|-?\d[\d.e+-]*|-?\b(inf|nan)\b"
 )
 # A bad read ends in any signal or any wrong number, so how it ended tells no causes apart.
@@ -62,11 +62,6 @@ class Failure(NamedTuple):
     """Its case's position in the batch, if it was generated."""
     source: Check | None = None
     """The generated check that it was made from, by taking a trigger out."""
-
-    @property
-    def seat(self) -> int:
-        """For counting. A variant is another case than the one that it was made from."""
-        return ~self.case if self.source else self.case
 
     @property
     def error(self) -> Error | None:

@@ -56,6 +56,8 @@ def use_traits(call: Call) -> Traits:
     """Those in which the checks of one case differ: the form, the destination and gradients."""
     found = form_traits(call.signature.op, call.form)
     found.append(GRADIENTS if call.differentiate else Detail("without gradients"))
+    if call.unknown:
+        found.append(CodePath("with unknown dimensions"))
     for array in call.upstream:
         found += _of_layout(array, "the upstream gradient", is_input=False)
     if out := call.arguments.get("out"):

@@ -9,7 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from ... import cases
-from .. import planning
+from ...cases.choices import ROUND
+from ...protocol.dialect import Limits
+from .. import graph_cases, planning
 from ..causes.symptoms import Failures
 from .entries import Sample
 
@@ -18,10 +20,12 @@ STRAY, BY_CHANCE, _BEYOND_CHANCE = 1.5, 2.7, 4.0
 
 
 @cache
-def generators_digest() -> str:
+def generators_digest(limits: Limits) -> str:
     """Where it and the seed are the same, so are the cases."""
-    sources = [*sorted(Path(cases.__file__).parent.rglob("*.py")), Path(planning.__file__)]
-    return hashlib.sha256("".join(p.read_text("utf-8") for p in sources).encode()).hexdigest()[:8]
+    sources = sorted(Path(cases.__file__).parent.rglob("*.py"))
+    sources += [Path(module.__file__ or "") for module in (planning, graph_cases)]
+    text = "".join(path.read_text("utf-8") for path in sources) + repr(limits)
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def failing_cases(failures: Failures) -> dict[str, int]:
@@ -31,13 +35,17 @@ def failing_cases(failures: Failures) -> dict[str, int]:
 
 
 class Baseline:
-    """The accepted run's sample of one cell, beside a batch of `size` cases from `start` on."""
+    """The accepted run's sample of one cell, beside the cases that a batch `ran`."""
 
-    def __init__(self, sample: Sample | None, dtype: str, seed: int, start: int, size: int) -> None:
+    def __init__(
+        self, sample: Sample | None, dtype: str, seed: int, ran: range, limits: Limits
+    ) -> None:
         self.sample = sample if sample and dtype in sample.dtypes else None
-        self._dtype, self._size = dtype, size
+        self._dtype, self._size = dtype, len(ran)
+        self._together = ROUND / min(limits.shapes or ROUND, ROUND)
+        """So many cases share their shapes, and tend to fail as one."""
         was = self.sample and (self.sample.seed, self.sample.cases, self.sample.generators)
-        self.has_same_cases = start == 0 and was == (seed, size, generators_digest())
+        self.has_same_cases = ran.start == 0 and was == (seed, len(ran), generators_digest(limits))
 
     def spread(self, failures: Failures, is_repeatable: bool) -> dict[str, str]:
         """For each severity in which clearly more cases fail than did, how many."""
@@ -52,7 +60,8 @@ class Baseline:
 
     def excess(self, now: int, was: int = 0) -> float:
         share = (was + now) / (self._old + self._size)
-        deviation = math.sqrt(max(share * (1 - share), 1e-9) * (1 / self._old + 1 / self._size))
+        variance = max(share * (1 - share), 1e-9) * self._together
+        deviation = math.sqrt(variance * (1 / self._old + 1 / self._size))
         return (now / self._size - was / self._old) / deviation
 
     @property

@@ -39,6 +39,7 @@ class StoredCall(Table, kw_only=True):
     """Each as `name = value`."""
     gradients_of: list[str] = []
     upstream: list[str] = []
+    unknown_axes: list[tuple[str, int]] = []
     earlier: list[StoredCall] = []
 
 
@@ -58,6 +59,7 @@ def stored(call: Call, earlier: tuple[Call, ...] = ()) -> StoredCall:
         arguments=[f"{name} = {text(name, value)}" for name, value in call.arguments.items()],
         gradients_of=[names[id(array)] for array in call.differentiate],
         upstream=[_tensor_text(array) for array in call.upstream],
+        unknown_axes=list(call.unknown),
         earlier=[stored(other) for other in earlier],
     )
 
@@ -96,6 +98,7 @@ def _call(op: Op, record: StoredCall) -> Call:
         arguments,
         tuple(tensors[name] for name in record.gradients_of),
         tuple(_parsed(text, "upstream", {}) for text in record.upstream),
+        unknown=tuple(record.unknown_axes),
     )
 
 

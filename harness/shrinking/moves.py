@@ -44,7 +44,7 @@ VALUE_CLASSES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 def shrink(search: Search) -> None:
     """Until no move helps. Rounding errors come and go with any change, so they get one pass."""
     kind = search.failure.fault.kind
-    moves = [_form, _gradients, shrink_sizes, _layouts, _operands, _scalars, _values]
+    moves = [_form, _gradients, _known_axes, shrink_sizes, _layouts, _operands, _scalars, _values]
     with suppress(OutOfBudget):
         while True:
             before = search.failure
@@ -73,6 +73,14 @@ def _gradients(search: Search) -> None:
     for k in range(min(len(search.call.differentiate), 4)):
         if len(search.call.differentiate) > 1:
             search.attempt(lambda c, k=k: c._replace(differentiate=c.differentiate[k : k + 1]))
+
+
+def _known_axes(search: Search) -> None:
+    if search.call.unknown and not search.attempt(lambda call: call._replace(unknown=())):
+        for axis in search.call.unknown:
+            search.attempt(
+                lambda c, axis=axis: c._replace(unknown=tuple(a for a in c.unknown if a != axis))
+            )
 
 
 def _by_argument(search: Search) -> list[str]:

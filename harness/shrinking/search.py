@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from ...protocol.arrays import map_arrays, named_arrays
+from ...protocol.arrays import map_arrays
 from ...protocol.calls import Call
+from ...protocol.dialect import Limits
 from ...protocol.dtypes import DType
 from ..causes.cause import Cause
 from ..causes.symptoms import Failure, Symptom, passes, symptom_of
@@ -14,11 +15,13 @@ from ..causes.traits import Detail, Traits, traits_of
 from ..causes.triggers import worth_naming
 from ..execution import Executor
 from ..judge import Verdict
-from ..trial import Trial, verdict_of
+from ..trial import Trial, call_key, verdict_of
 from .calls import Change, retried
 from .domain import Domain
 
 _MOST_CALLS = 400
+_COMPILED_SHARES = {"error": 1.0, "warning": 0.25, "gap": 0.2}
+"""Of the shapes that a compiling backend allows for 100 cases, for one finding."""
 _HANG_LIMIT = 0.2
 """Seconds that count as a hang while shrinking. The result is confirmed with the usual limit."""
 
@@ -28,7 +31,8 @@ class OutOfBudget(Exception):
 
 
 def quick_verdict(trial: Trial, symptom: Symptom, executor: Executor) -> Verdict:
-    return verdict_of(trial, executor, _HANG_LIMIT if symptom.kind == "timeout" else None)
+    is_hurried = symptom.kind == "timeout" and not executor.backend.limits.shapes
+    return verdict_of(trial, executor, _HANG_LIMIT if is_hurried else None)
 
 
 def least(number: int, still_fails: Callable[[int], bool], floor: int) -> int:
@@ -66,8 +70,11 @@ class Search:
         self._executor, self._deadline = executor, deadline
         error, room = failure.error, 100 if self._symptom.severity == "error" else 4
         self._least_error = error.relative / room if error else 0.0
-        self._tried = {_key(failure.trial.call)}
+        self._tried = {call_key(failure.trial.call)}
         self._calls = 0
+        self._limits = executor.backend.limits
+        self._programs = {_program(self.call, self._limits)} if self._limits.shapes else set()
+        self._most_programs = _COMPILED_SHARES[self._symptom.severity] * (self._limits.shapes or 0)
 
     @property
     def call(self) -> Call:
@@ -76,7 +83,7 @@ class Search:
     def attempt(self, change: Change, start: Trial | None = None) -> bool:
         """Whether the change, made to `start` or else to the best call so far, was kept."""
         start = start or self.failure.trial
-        key = _key(changed := change(start.call))
+        key = call_key(changed := change(start.call))
         if key in self._tried:
             return False
         self._tried.add(key)
@@ -96,7 +103,7 @@ class Search:
         if failure is None or (failure.error or (0.0,))[0] < self._least_error:
             return False
         self.failure, self.traits = failure, traits
-        self._tried.add(_key(trial.call))
+        self._tried.add(call_key(trial.call))
         return True
 
     def minimise(self, number: int, change_to: Callable[[int], Change], floor: int = 0) -> None:
@@ -106,10 +113,16 @@ class Search:
 
     def outcome(self, trial: Trial) -> tuple[Failure | None, bool]:
         """The trial's failure with the symptom, if it has one, and whether it passed."""
+        # Where each new shape is compiled, only so many are tried. Other values cost nothing.
+        program = self._limits.shapes and _program(trial.call, self._limits)
+        if program and program not in self._programs and len(self._programs) > self._most_programs:
+            return None, False
         self._calls += 1
         if self._calls > _MOST_CALLS or time.monotonic() > self._deadline:
             raise OutOfBudget
         verdict = quick_verdict(trial, self._symptom, self._executor)
+        if program and _was_compiled(verdict, self._limits):
+            self._programs.add(program)
         fault = self._symptom.fault_in(verdict)
         if fault is None:
             return None, passes(verdict)
@@ -121,9 +134,15 @@ class Search:
         return traits_of(trial.call, self.dtype, trial.result_size)
 
 
-def _key(call: Call) -> tuple[object, ...]:
-    """Equal for equal calls. Which arguments are one tensor shows in the names that are listed."""
-    arrays = named_arrays(call.arguments)
-    tracked = [name for name, x in arrays.items() if any(x is y for y in call.differentiate)]
-    rest = repr(map_arrays(lambda _: None, call.arguments))
-    return call.form, rest, *arrays.items(), *tracked, call.upstream, call.resizes_out
+def _was_compiled(verdict: Verdict, limits: Limits) -> bool:
+    is_accepted = any(fault.kind == "accepted" for fault in verdict.faults)
+    return bool(verdict.compared) or is_accepted or (limits.compiled and verdict.judged)
+
+
+def _program(call: Call, limits: Limits) -> tuple[object, ...]:
+    """Equal for calls that surely share what is compiled for them."""
+    outline = map_arrays(lambda x: x._replace(data=b""), call.arguments)
+    if limits.compiled:
+        return repr(outline), call.form, len(call.differentiate), call.unknown
+    static = {name: float if type(value) is float else value for name, value in outline.items()}
+    return (repr(static),)

@@ -1,6 +1,6 @@
 """The reference of each op, under PyTorch's parameter names and defaults."""
 
-from . import clamps, distances, joins, losses, padding, special, statistics
+from . import clamps, distances, joins, losses, module_state, padding, special, statistics
 from .registry import REFERENCES
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "distances",
     "joins",
     "losses",
+    "module_state",
     "padding",
     "special",
     "statistics",

@@ -1,0 +1,92 @@
+"""An adapter with its dialect's expressions made callable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..protocol.arrays import Array
+from ..protocol.dialect import PRELUDE, Limits
+from .adapter import Adapter
+from .errors import Inexpressible, Unavailable
+
+_VIEW = "flat shape strides byte_strides offset byte_offset"
+
+
+class Driver:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter, dialect = adapter, adapter.dialect
+        self.dialect = dialect
+        if adapter.mode == "graph" and not dialect.compile:
+            raise Unavailable("this backend has no graph mode")
+        if "{tensor}" not in dialect.device and repr(adapter.device) != dialect.device:
+            raise Unavailable(f"this backend runs on {dialect.device} only, not {adapter.device!r}")
+        self.namespace: dict[str, Any] = {"__name__": "opparity_calls"}
+        """The globals of a reproduction script."""
+        exec("\n".join([PRELUDE, dialect.imports, *dialect.helpers.values()]), self.namespace)
+        self.is_tensor = self.function(dialect.is_tensor)
+        self.device_of = self.function(dialect.device)
+        self.address = self.function(dialect.address or "0")
+        self.wait = self.function(dialect.wait)
+        self.track = self.function(dialect.track)
+        self.is_tracked = self.function(dialect.is_tracked)
+        self.copy = self.function(dialect.copy)
+        self.gradients = self.function(dialect.gradients, "function outputs inputs upstream")
+        self.compile = self.function(dialect.compile, "function inputs shapes")
+        self._view = self.function(dialect.view, _VIEW)
+        self._proven: set[tuple[str, str | None]] = set()
+
+    @property
+    def limits(self) -> Limits:
+        adapter, layouts = self.adapter, bool(self.dialect.view)
+        if adapter.mode == "eager":
+            return Limits(adapter.shapes, layouts)
+        return Limits(adapter.graph_shapes, layouts, True, "{shapes}" in self.dialect.compile)
+
+    def function(self, expression: str, parameters: str = "tensor") -> Callable[..., Any]:
+        names = parameters.split()
+        body = expression.format(**{name: name for name in names}) or "None"
+        return eval(f"lambda {', '.join(names)}: {body}", self.namespace)
+
+    def build(self, array: Array, is_written: bool = False) -> tuple[Any, Any, int]:
+        """The tensor, its storage as a tensor, and the size of that in bytes."""
+        if array.layout and not self.dialect.view:
+            raise Inexpressible("the backend has no strided tensors")
+        storage = array.storage()
+        try:
+            base = self.adapter.from_numpy(storage, array.dtype)
+            if is_written and self.adapter.device == "cpu":
+                base = self.copy(base)  # Borrowed memory cannot be resized.
+            tensor = self._view(base, **array.view_facts()) if array.layout else base
+        except Exception as error:
+            if self.adapter.lacks(error) == "kernel":
+                raise Inexpressible(self.adapter.message(error)) from error
+            raise
+        if (sort := (array.dtype, array.layout and array.layout.name)) not in self._proven:
+            self.require_intact(tensor, array)
+            self._proven.add(sort)
+        return tensor, base, storage.nbytes
+
+    def read(self, tensor: Any) -> Array:
+        elements = self.adapter.to_numpy(tensor)
+        return Array(self.adapter.dtype_of(tensor), elements.shape, elements.tobytes())
+
+    def require_intact(self, tensor: Any, array: Array) -> None:
+        """No op has had the tensor, so a difference must not be blamed on one."""
+        if problem := self.difference(tensor, array):
+            layout = f"{array.layout.name} " if array.layout else ""
+            raise Unavailable(
+                f"a {layout}{array.dtype} tensor does not get to the backend and back: {problem}. "
+                "That is no op's fault; `opparity backends --check` tests the adapter."
+            )
+
+    def difference(self, tensor: Any, array: Array, bit_for_bit: bool = True) -> str | None:
+        if not self.is_tensor(tensor):
+            return f"it is a {type(tensor).__name__}, which is not taken for a tensor"
+        if (device := self.device_of(tensor)) != self.adapter.device:
+            return f"it is on {device}, not on {self.adapter.device}"
+        now = self.read(tensor)
+        for name in ("dtype", "shape"):
+            if getattr(now, name) != getattr(array, name):
+                return f"its {name} is {getattr(now, name)}, not {getattr(array, name)}"
+        return "its bits have changed" if bit_for_bit and now.data != array.data else None

@@ -1,0 +1,75 @@
+"""JAX, through `jax.numpy` and `jax.scipy`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ..protocol.calls import Lack
+from ..protocol.dialect import Dialect, Mode
+from .adapter import Adapter, quoted
+from .numpy_names import numpy_names
+
+jax: Any = import_module("jax")
+
+_NO_DTYPE = re.compile(r"does not accept dtype")
+
+
+def vjp(function: Callable[..., Any], inputs: list[Any], upstream: list[Any]) -> list[Any]:
+    """PyTorch's complex gradients are the conjugates of JAX's."""
+
+    def conjugated(tensors: list[Any]) -> list[Any]:
+        return [x.conj() if x.dtype.kind == "c" else x for x in tensors]
+
+    return conjugated(jax.vjp(function, *inputs)[1](conjugated(upstream)))
+
+
+class Jax(Adapter):
+    root = "jnp"
+    names = numpy_names("jnp", "jax.scipy")
+    shapes = graph_shapes = 12
+
+    def __init__(self, device: str, mode: Mode) -> None:
+        # Nothing here may start JAX's runtime, whose threads would rule out forking.
+        platform, _, index = device.replace("cuda", "gpu").partition(":")
+        super().__init__(f"{platform}:{index or 0}", mode)
+        self._place = platform, int(index or 0)
+        setup = ["import jax", "import jax.numpy as jnp", "import jax.scipy", ""]
+        setup.append('jax.config.update("jax_enable_x64", True)')
+        if platform == "cpu":
+            setup.append('jax.config.update("jax_platforms", "cpu")')
+        place = f"jax.devices({platform!r})[{int(index or 0)}]"
+        self.dialect = Dialect(
+            imports="\n".join(setup),
+            tensor=f"jax.device_put(np.array({{values}}, jnp.dtype({{dtype!r}})), {place})",
+            is_tensor="isinstance({tensor}, jax.Array)",
+            device="{tensor}.device.platform + ':' + str({tensor}.device.id)",
+            wait="jax.block_until_ready({tensor})",
+            gradients="vjp({function}, {inputs}, {upstream})",
+            compile="jax.jit({function})",
+            is_tracing="isinstance({tensor}, jax.core.Tracer)",
+            helpers=quoted(vjp),
+        )
+
+    def describe(self) -> dict[str, str]:
+        commit = getattr(import_module("jaxlib.version"), "_git_hash", None)
+        facts = {"version": jax.__version__, "commit": commit or "", "path": jax.__file__}
+        if self._place[0] != "cpu":
+            facts["gpu"] = self._device().device_kind
+        return facts
+
+    def from_numpy(self, bits: np.ndarray, dtype: str) -> Any:
+        return jax.device_put(bits.view(jax.numpy.dtype(dtype)), self._device())
+
+    def to_numpy(self, tensor: Any) -> np.ndarray:
+        return np.asarray(tensor)
+
+    def lacks(self, error: Exception) -> Lack | None:
+        return "kernel" if _NO_DTYPE.search(str(error)) else super().lacks(error)
+
+    def _device(self) -> Any:
+        return jax.devices(self._place[0])[self._place[1]]
