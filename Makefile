@@ -1,14 +1,19 @@
 PYTHON ?= python3
+CONDA ?= micromamba
 BIN := .venv/bin
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
-.PHONY: demo test lint benchmark browser
+.PHONY: demo test test-oneflow lint benchmark browser
 
 demo: .venv/installed
 	$(BIN)/opparity run numpy --ops 'digamma,atleast_*' --dtypes float64
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadfile
+
+# OneFlow needs Python 3.10 and NumPy 1, and takes 4 GB.
+test-oneflow: .venv/installed-dev .venv-oneflow/installed
+	ONEFLOW_PYTHON=$(CURDIR)/.venv-oneflow/bin/python $(BIN)/pytest tests/test_oneflow.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -35,3 +40,9 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed
+
+.venv-oneflow/installed:
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=3.10 pip
+	$(@D)/bin/pip install --quiet oneflow==0.9.0 'numpy<2' \
+	  nvidia-cudnn-cu11==8.5.0.96 nvidia-cublas-cu11==11.10.3.66
+	touch $@

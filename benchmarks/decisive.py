@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from opparity.cases.case import Case
-from opparity.cases.catalogue import OPS
+from opparity.cases.catalogue import OPERATORS
 from opparity.cases.choices import SeededChoices
 from opparity.cases.declaration import Op
 from opparity.cases.draw import Draw
@@ -60,7 +60,7 @@ def main() -> None:
         print(f"\n{title}: percent decisive, of outputs / gradients\n")
         print("| op |", " | ".join(dtype.name for dtype in FLOATS), "|\n|---" + "|---" * 4 + "|")
         pooled = np.zeros(3)
-        for op in OPS.values():
+        for op in OPERATORS:
             results = [measure(op, dtype, sizes) for dtype in FLOATS]
             pooled += sum(result.sum(0) / result[:, 0].sum() for result in results)
             cells = [" / ".join(f"{100 * d / n:.0f}" for n, _, d in result) for result in results]

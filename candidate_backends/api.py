@@ -4,6 +4,7 @@ from ..protocol.calls import Call, Lack
 from ..protocol.dialect import Dialect, Mode
 from .adapter import Adapter, quoted
 from .errors import Inexpressible, Unavailable
+from .module_state import key_of, reloaded
 from .numpy_names import numpy_names
 from .spelling import Spelling
 from .torch_like import TorchLike
@@ -18,6 +19,8 @@ __all__ = [
     "Spelling",
     "TorchLike",
     "Unavailable",
+    "key_of",
     "numpy_names",
     "quoted",
+    "reloaded",
 ]

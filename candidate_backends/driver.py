@@ -24,16 +24,16 @@ class Driver:
         self.namespace: dict[str, Any] = {"__name__": "opparity_calls"}
         """The globals of a reproduction script."""
         exec("\n".join([PRELUDE, dialect.imports, *dialect.helpers.values()]), self.namespace)
-        self.is_tensor = self.function(dialect.is_tensor)
-        self.device_of = self.function(dialect.device)
-        self.address = self.function(dialect.address or "0")
-        self.wait = self.function(dialect.wait)
-        self.track = self.function(dialect.track)
-        self.is_tracked = self.function(dialect.is_tracked)
-        self.copy = self.function(dialect.copy)
-        self.gradients = self.function(dialect.gradients, "function outputs inputs upstream")
-        self.compile = self.function(dialect.compile, "function inputs shapes")
-        self._view = self.function(dialect.view, _VIEW)
+        self.is_tensor = self.function("is_tensor")
+        self.device_of = self.function("device")
+        self.address = self.function("address")
+        self.wait = self.function("wait")
+        self.track = self.function("track")
+        self.is_tracked = self.function("is_tracked")
+        self.copy = self.function("copy")
+        self.gradients = self.function("gradients", "function outputs inputs upstream")
+        self.compile = self.function("compile", "function inputs shapes")
+        self._view = self.function("view", _VIEW)
         self._proven: set[tuple[str, str | None]] = set()
 
     @property
@@ -43,10 +43,17 @@ class Driver:
             return Limits(adapter.shapes, layouts)
         return Limits(adapter.graph_shapes, layouts, True, "{shapes}" in self.dialect.compile)
 
-    def function(self, expression: str, parameters: str = "tensor") -> Callable[..., Any]:
-        names = parameters.split()
-        body = expression.format(**{name: name for name in names}) or "None"
-        return eval(f"lambda {', '.join(names)}: {body}", self.namespace)
+    def function(self, field: str, parameters: str = "tensor") -> Callable[..., Any]:
+        """Of one of the dialect's expressions. If that is empty, it returns 0."""
+        names, where = parameters.split(), f"the dialect's `{field}`"
+        try:
+            body = getattr(self.dialect, field).format(**{name: name for name in names}) or "0"
+            return eval(f"lambda {', '.join(names)}: ({body})", self.namespace)
+        except KeyError as error:
+            legal = ", ".join(f"{{{name}}}" for name in names)
+            raise Unavailable(f"{where} has {{{error.args[0]}}}, and takes {legal}") from error
+        except (SyntaxError, ValueError, IndexError) as error:
+            raise Unavailable(f"{where} is not an expression: {error}") from error
 
     def build(self, array: Array, is_written: bool = False) -> tuple[Any, Any, int]:
         """The tensor, its storage as a tensor, and the size of that in bytes."""

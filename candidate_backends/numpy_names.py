@@ -19,9 +19,12 @@ def numpy_names(np: str, scipy: str) -> dict[str, str | Spelling]:
     forms = ("method", "out")
     return {
         "clamp": Spelling(f"{np}.clip", "input, min, max", forms),
+        "clip": Spelling(f"{np}.clip", "input, min, max", forms),
         "clamp_min": Spelling(f"{np}.clip", "input, min, None", forms),
         "clamp_max": Spelling(f"{np}.clip", "input, None, max", forms),
         "digamma": Spelling(f"{scipy}.special.digamma", "input", ["out"]),
+        "special.digamma": Spelling(f"{scipy}.special.digamma", "input", ["out"]),
+        "special.psi": Spelling(f"{scipy}.special.psi", "input", ["out"]),
         "nn.functional.pad": Spelling(f"{np}.pad", _pad),
         "nn.ReflectionPad2d": Spelling(f"{np}.pad", _reflection_pad_2d),
         "cdist": Spelling(f"{scipy}.spatial.distance.cdist", _cdist),

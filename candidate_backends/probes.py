@@ -48,7 +48,7 @@ class Prober:
         # A NaN that is written as text need not keep its bits.
         if problem := driver.difference(scope["x"], array, bit_for_bit=False):
             return f"as scripts build it, {problem}"
-        values = np.ravel(driver.function(driver.dialect.to_numpy)(scope["x"]))
+        values = np.ravel(driver.function("to_numpy")(scope["x"]))
         signs = [np.signbit(np.real(x)[values == 0]).tolist() for x in (values, probe.values)]
         is_same = np.array_equal(values, probe.values, equal_nan=True) and signs[0] == signs[1]
         return None if is_same else "as scripts build and read it, its values have changed"

@@ -30,14 +30,14 @@ def make_module(inputs: int, outputs: int, like: Any) -> Any:
 def one_rank(like: Any) -> Any:
     """A mesh of this process alone, whose only socket is on loopback."""
     import os
+    from importlib import import_module
 
-    from torch.distributed.tensor import DeviceMesh
-
+    import_module("torch.distributed.tensor")
     if not torch.distributed.is_initialized():
         os.environ["GLOO_SOCKET_IFNAME"] = "lo"
         store = torch.distributed.HashStore()
         torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
-    return DeviceMesh(like.device.type, [0])
+    return torch.distributed.DeviceMesh(like.device.type, [0])
 
 
 def distributed_tensor(tensor: Any) -> Any:

@@ -60,9 +60,11 @@ def _host(target: dict[str, Any], notices: Connection, requests: int, replies: i
         Path("/proc/self/oom_score_adj").write_text("1000")
     notices.send(("loading", os.getpid()))
     try:
-        driver = Driver(load_adapter(**target))
-        facts = {name: str(fact) for name, fact in driver.adapter.describe().items()}
-        notices.send(("loaded", (facts, driver.dialect, driver.limits, driver.adapter.device)))
+        driver = Driver(adapter := load_adapter(**target))
+        facts = {name: str(fact) for name, fact in adapter.describe().items()}
+        notices.send(
+            ("loaded", (facts, driver.dialect, driver.limits, adapter.device, list(adapter.names)))
+        )
     except Exception as error:
         notices.send(("failed", _adapter_fault(error)))
         os._exit(1)

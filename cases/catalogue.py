@@ -10,3 +10,5 @@ FAMILIES: dict[str, list[Op]] = {
     for module in (elementwise, padding, distances, losses, statistics, joins, modules)
 }
 OPS: dict[str, Op] = {op.name: op for family in FAMILIES.values() for op in family}
+OPERATORS = [op for op in OPS.values() if not op.is_procedure]
+"""Those that are one call of a function of tensors."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cases.catalogue import OPS
 from ..cases.choices import SeededChoices
 from ..cases.draw import Draw
 from ..cases.layouts import LAYOUTS
@@ -19,6 +20,7 @@ from ..protocol.dtypes import ALL, DType, float32
 from ..reference_impls.elements import widened
 from .backend import Description, WorkerBackend
 from .scripts import building
+from .selection import unknown
 from .settings import Settings
 
 _DENSE_SHAPES = ((2, 3, 5), (), (0, 3), (1,))
@@ -36,11 +38,20 @@ class Result(NamedTuple):
 def check_adapter(settings: Settings) -> list[Result]:
     with closing(WorkerBackend(settings)) as backend, np.errstate(all="ignore"):
         description = backend.describe()
+        _check_names(description.names)
         return [
             Result(dtype.name, test, *backend.probe(probe, settings.timeout))
             for dtype in ALL
             for test, probe in _probes(dtype, description)
         ]
+
+
+def _check_names(names: list[str]) -> None:
+    """A mistyped line is never used, and its op would look like a gap."""
+    legal = {form.path: form.path for op in OPS.values() for form in op.forms}
+    for name in names:
+        if name not in legal:
+            raise unknown("op in the adapter's `names`:", name, legal, "`opparity ops` lists them.")
 
 
 def _probes(dtype: DType, backend: Description) -> Iterator[tuple[str, Probe]]:

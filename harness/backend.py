@@ -43,6 +43,8 @@ class Description(NamedTuple):
     limits: Limits
     device: str
     """As the framework names it."""
+    names: list[str]
+    """Those in the adapter's table of spellings."""
 
 
 class WorkerBackend:

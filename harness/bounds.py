@@ -69,7 +69,13 @@ def _explain(
 ) -> Miss:
     expected = broken = oracle.expected(subject, STRICT, alternative)[position]
     if expected.bounds is EXACT:
-        return Miss("wrong", position, flags, actual, expected, broken)
+        # A copy keeps every bit, but a conversion is arithmetic, which may flush subnormals.
+        had, got = (np.append(x[flags].real, x[flags].imag) for x in (expected.values, actual))
+        is_lost = (got == 0) & np.isin(had, oracle.converted_subnormals(expected.dtype))
+        is_flushed = (had != got).any() and (is_lost | (had == got)).all()
+        return Miss(
+            "precision" if is_flushed else "wrong", position, flags, actual, expected, broken
+        )
     lenient = expected
     for explanation, reading in _EXPLANATIONS:
         broken, lenient = lenient, oracle.expected(subject, reading, alternative)[position]

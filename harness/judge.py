@@ -102,9 +102,12 @@ def _of_invalid_call(cause: Cause, outcome: Outcome) -> Verdict:
     explains = cause.keywords == TYPES if raised.lacks == "kernel" else right_class
     if raised.lacks and not (explains and raised.lacks not in ("keyword", "native")):
         return Verdict(judged=False)
+    names_cause = re.search(cause.keywords, raised.message, re.IGNORECASE)
+    if "NotImplementedError" in raised.classes and not names_cause:
+        return Verdict(judged=False)
     if not right_class:
         problem = f"raised {raised.classes[0]}, not {cause.classes[0]}"
-    elif not re.search(cause.keywords, raised.message, re.IGNORECASE):
+    elif not names_cause:
         problem = f"the error ({_first_line(raised.message)!r}) does not name the cause"
     else:
         return Verdict()

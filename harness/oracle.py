@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..protocol.arrays import Array
+import numpy as np
+
+from ..protocol.arrays import Array, named_arrays
 from ..protocol.calls import Signature
-from ..protocol.dtypes import DType
+from ..protocol.dtypes import DTYPES, DType, float32
+from ..reference_impls.elements import packed, widened
 from ..reference_impls.evaluation import Evaluation
 from ..reference_impls.readings import STRICT, Reading
 from ..reference_impls.tensor import Tensor
@@ -57,6 +60,20 @@ class Oracle:
             else:
                 self._results[key] = evaluation.outputs
         return self._results[key]
+
+    def converted_subnormals(self, dtype: DType) -> np.ndarray:
+        """The values that become `dtype` from another, and are subnormal in one of the two."""
+        arguments = self._problem[1]
+        arrays = named_arrays(arguments).values()
+        sources = [(DTYPES[x.dtype], widened(x)) for x in arrays if x.dtype != dtype.name]
+        scalars = np.array([x for x in arguments.values() if type(x) is float])
+        if dtype.inexact:
+            sources.append((dtype, widened(Array(dtype.name, (), packed(scalars, dtype)))))
+        parts = [(kind, np.append(x.real, x.imag)) for kind, x in sources if kind.inexact]
+        # Half types are converted by way of float32.
+        limits = (min(kind.smallest_normal, float32.smallest_normal) for kind, _ in parts)
+        small = [x[abs(x) < limit] for (_, x), limit in zip(parts, limits, strict=True)]
+        return np.concatenate([[], *small])
 
     def alternatives(self) -> Iterator[bool]:
         """Which legal answers there are. The reference tells as it computes the first."""

@@ -53,3 +53,35 @@ def opparity(*arguments, cwd, **extra):
 def rows(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def findings_of(*arguments, cwd, **extra):
+    """Of `opparity run`, which must have run to its end."""
+    result = opparity("run", *arguments, cwd=cwd, **extra)
+    assert (result.returncode in (0, 1, 2), result.stderr) == (True, ""), result.stdout
+    return rows(cwd / "opparity-run/findings.csv")
+
+
+def statuses(cwd):
+    cells = rows(cwd / "opparity-run/results.csv")
+    return {(cell["op"], cell["dtype"]): cell["status"] for cell in cells}
+
+
+def the(findings, op, kind, words=""):
+    """The first finding of that op and kind whose call or message has these words."""
+    alike = [f for f in findings if (f["op"], f["kind"]) == (op, kind)]
+    found = [f for f in alike if words in f"{f['call']} {f['message']}"]
+    assert found, [finding["message"] for finding in alike]
+    return found[0]
+
+
+def run_script(finding, cwd, python=sys.executable, **extra):
+    command = [python, cwd / "opparity-run" / finding["repro"]]
+    return subprocess.run(
+        command, cwd=cwd, env=environment(**extra), capture_output=True, text=True
+    )
+
+
+def assert_script_shows(finding, words, cwd, python=sys.executable, **extra):
+    result = run_script(finding, cwd, python, **extra)
+    assert result.returncode == 1 and words in result.stdout + result.stderr, result

@@ -36,6 +36,9 @@ class HypothesisChoices:
     def dealt(self, deck, limit, seat):
         return self.below(limit)
 
+    def shared_at(self, seat):
+        return self
+
 
 def test_every_reference_is_declared():
     assert set(OPS) == set(REFERENCES)
