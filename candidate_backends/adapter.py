@@ -18,10 +18,10 @@ from .errors import MAX_MESSAGE, Inexpressible
 from .spelling import Names, spell
 
 _BINDING = re.compile(
-    r"invalid combination of arguments|positional argument|multiple values|missing \d+ required"
+    r"invalid combination of arguments|positional argument|multiple values|missing (\d+ )?required"
     r"|incompatible function arguments"
 )
-_KEYWORD = re.compile(r"unexpected keyword|keywords were incorrect|takes no keyword")
+_KEYWORD = re.compile(r"(unexpected|invalid) keyword|keywords were incorrect|takes no keyword")
 _KERNEL = re.compile(
     r"not (currently |yet )?implemented|Could not run '|no kernel"
     r"|doesn't support (b?float|complex)",

@@ -20,7 +20,7 @@ paddle: Any = import_module("paddle")
 
 _NO_KERNEL = re.compile(
     r"The kernel with key .* is not registered|The data type of '\w+' in \w+ must be"
-    r"|\(NotFound\) .*[Kk]ernel"
+    r"|\(NotFound\) .*[Kk]ernel|Check data type error for op"
 )
 _CAUSE = re.compile(r"^ {0,4}\w*Error: (.*)", re.MULTILINE | re.DOTALL)
 _ORIGIN = re.compile(r" ?\(at /[^()]*\)")
@@ -46,7 +46,7 @@ def to_values(tensor: Any) -> np.ndarray:
 
 def to_static(function: Callable[..., Any], inputs: list[Any], shapes: list[Any]) -> Any:
     specs = [
-        paddle.static.InputSpec(shape, x.dtype, stop_gradient=x.stop_gradient)
+        paddle.static.InputSpec(list(shape), x.dtype, stop_gradient=x.stop_gradient)
         for x, shape in zip(inputs, shapes, strict=True)
     ]
     return paddle.jit.to_static(function, input_spec=specs, full_graph=True)
@@ -114,7 +114,9 @@ class Paddle(Adapter):
 
     def message(self, error: Exception) -> str:
         text = str(error)
-        if text.startswith("In transformed code") and (cause := _CAUSE.search(text)):
+        if text.startswith(("In transformed code", "In user code")) and (
+            cause := _CAUSE.search(text)
+        ):
             text = cause[1]
         return _ORIGIN.sub("", text)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
@@ -44,7 +45,7 @@ class Performer:
         """An exception that escapes from here is the adapter's fault, not the backend's."""
         destination = call.destination
         try:
-            return self._observe(call, destination)
+            outcome = self._observe(call, destination)
         except _Fault as fault:
             self._placed.clear()
             return Outcome(fault=fault.args)
@@ -52,6 +53,11 @@ class Performer:
             return Outcome(raised=self._describe(gap))
         finally:
             self._placed.pop(id(destination), None)
+        if outcome.raised:
+            # What a refusal left behind can crash another thread, which is this call's fault too.
+            with suppress(Exception):
+                self._driver.wait([])
+        return outcome
 
     def _observe(self, call: Call, destination: Array | None) -> Outcome:
         driver, functions = self._driver, self._functions
@@ -168,7 +174,14 @@ class Performer:
             raise _Fault("dtype", f"{what} has the unexpected dtype {dtype}")
         if shape_only:
             return Array(dtype, tuple(value.shape), b"")
-        elements = adapter.to_numpy(value)
+        try:
+            elements = adapter.to_numpy(value)
+        except Exception as error:
+            # If a fresh tensor of this dtype can be read, then this one is broken.
+            fresh = Array(dtype, (1,), bytes(DTYPES[dtype].itemsize))
+            self._driver.require_intact(self._driver.build(fresh)[0], fresh)
+            cause = self._describe(error).message.strip().partition("\n")[0]
+            raise _Fault("raised", f"{what} cannot be read: {cause}") from error
         return Array(dtype, elements.shape, elements.tobytes())
 
     def _is_view(self, tensor: Any, output: Array, inputs: dict[int, _Placed]) -> bool | None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from ..protocol.arrays import Array
 from ..protocol.calls import Call, Form, Probe, Signature
 from ..protocol.dtypes import DTYPES
 from .driver import Driver
@@ -58,9 +59,12 @@ class Prober:
         driver, array = self._driver, probe.array
         if not driver.dialect.gradients:
             raise Inexpressible("the backend has no gradients")
-        other = Array(array.dtype, array.shape, bytes(len(array.data)))
-        x, upstream = driver.track(driver.build(other)[0]), driver.build(array)[0]
+        x, upstream = driver.track(driver.build(array)[0]), driver.build(array)[0]
         y = driver.copy(x)
+        reshaped = driver.function("reshape", "flat shape")(x, (math.prod(array.shape),))
+        flat = array._replace(shape=(math.prod(array.shape),))
+        if problem := driver.difference(y, array) or driver.difference(reshaped, flat):
+            return f"a tracked tensor is not the same: {problem}"
         if not (driver.dialect.differentiates_functions or driver.is_tracked(y)):
             return "a copy of a tracked tensor is not tracked"
         [gradient] = driver.gradients(lambda x: [driver.copy(x)], [y], [x], [upstream])

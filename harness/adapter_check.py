@@ -22,6 +22,7 @@ from .backend import Description, WorkerBackend
 from .scripts import building
 from .selection import unknown
 from .settings import Settings
+from .shrinking.tensors import components, with_components
 
 _DENSE_SHAPES = ((2, 3, 5), (), (0, 3), (1,))
 _STRIDED_SHAPE = (2, 3, 4, 5)
@@ -63,8 +64,12 @@ def _probes(dtype: DType, backend: Description) -> Iterator[tuple[str, Probe]]:
         code = "\n".join(building("x", array, backend.dialect, keeps_storage=False))
         yield "scripts", Probe("script", array, code, widened(array).tolist())
     ordinary = Draw(SeededChoices("check", 0), dtype).tensor((2, 3), kind="ordinary").dense()
-    if dtype.inexact:
-        yield "gradients", Probe("gradients", ordinary)
+    for array in (ordinary, *strided) if backend.limits.layouts else (ordinary,):
+        if dtype.inexact:
+            finite = np.nan_to_num(components(array), nan=1.0, posinf=2.0, neginf=3.0)
+            # A framework may flush subnormals, or add a gradient to zero.
+            array = with_components(array, np.where(abs(finite) < 1e-3, 0.5, finite))
+            yield "gradients", Probe("gradients", array)
     if backend.limits.compiled and dtype is float32:
         yield "graph", Probe("graph", ordinary)
 

@@ -45,7 +45,7 @@ class Executor:
     def outcomes(self, plans: Sequence[Plan]) -> Iterator[tuple[Plan, list[Outcome]]]:
         """Each plan with its checks' outcomes. A crash or a hang ends that plan's checks."""
         trouble, has_finding = 0.0, False
-        waiting, put_off = list(plans), set[Plan]()
+        waiting, put_off, crashed = list(plans), set[Plan](), set[object]()
         while waiting and not (has_finding and trouble > TROUBLE_BUDGET):
             op = waiting[0].case.op.name
             is_hasty = has_finding and op in self._hanging and waiting[0] not in put_off
@@ -77,6 +77,8 @@ class Executor:
                     break
                 plan = waiting.pop(0)
                 has_finding |= own[-1].fault is not None
+                if own[-1].fault and own[-1].fault[0] == "crash" and self.backend.limits.shapes:
+                    waiting = _without_lost_causes(waiting, plan, crashed)
                 yield plan, own[len(plan.earlier) :]
 
     def _was_only_slow(self, op: str, calls: list[Call]) -> bool:
@@ -88,3 +90,12 @@ class Executor:
         (self._hanging if hangs else self._slow).add(op)
         self.backend.refresh()
         return not hangs
+
+
+def _without_lost_causes(waiting: list[Plan], plan: Plan, crashed: set[object]) -> list[Plan]:
+    """Once two cases with the same shapes have crashed, the others would only cost restarts."""
+    seat = plan.case.draw.seat
+    if seat not in crashed:
+        crashed.add(seat)
+        return waiting
+    return [other for other in waiting if other.case.draw.seat != seat]

@@ -65,7 +65,7 @@ def _names(cause: Cause) -> Iterator[str]:
     needs = sorted(
         cause.needs if cause.is_predictable and not is_named_by_message else code_paths(cause.needs)
     )
-    yield identifier(op, cause.kind, pattern, needs)
+    yield identifier(op, cause.kind, pattern, [] if cause.symptom.is_failed_check else needs)
     for salt in range(100):
         yield identifier(op, cause.kind, pattern, sorted(cause.trigger), salt)
 

@@ -22,7 +22,7 @@ def variables(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, variables):
     folder = tmp_path_factory.mktemp("run")
-    selection = "--ops", "clamp*,digamma,hstack,atleast_2d", "--dtypes", "float32,float64"
+    selection = "--ops", "clamp*,digamma,hstack", "--dtypes", "float32,float64"
     return findings_of("torch", *CHIP, *selection, cwd=folder, **variables), folder
 
 

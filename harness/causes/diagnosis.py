@@ -144,7 +144,8 @@ class Diagnosis:
 
     def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
         started, survey = time.monotonic(), self.survey
-        patience = _COMPILER_PATIENCE if self.executor.backend.limits.compiled else 1
+        is_compiled = self.executor.backend.limits.compiled and failure.fault.kind != "crash"
+        patience = _COMPILER_PATIENCE if is_compiled else 1
         deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink * patience
         search = Search(failure, survey.dtype, survey.domain(failure), self.executor, deadline)
         for other in others:

@@ -8,6 +8,7 @@ from .traits import changed_option
 from .triggers import code_paths, common
 
 _READABLE = 16
+_MANY = 12
 
 
 def joined(parts: list[Cause], survey: Survey) -> list[Cause]:
@@ -35,7 +36,9 @@ def are_distinct(a: Cause, b: Cause, survey: Survey) -> bool:
     both_predict = a.is_predictable and b.is_predictable
     other_paths = code_paths(a.needs) != code_paths(b.needs)
     if not a.needs.keys() <= b.needs.keys():
-        return other_paths or both_predict
+        # A stray failure must not wipe out a trigger that many have.
+        is_wiped = a.needs.keys().isdisjoint(b.needs) and max(len(a.cases), len(b.cases)) >= _MANY
+        return other_paths or both_predict or is_wiped
     # All of b's cases could be a's, unless what they share fails far less often than b does.
     failing = survey.seen(a.failures + b.failures)
     shared = common([a.needs, *(traits for _, traits in failing)])

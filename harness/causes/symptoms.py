@@ -26,6 +26,8 @@ _PLAIN = {
     "value": "the result is wrong",
     "gradient": "a gradient is wrong",
 }
+_FAILED_CHECK = re.compile(r"Check failed: [^(]*[^( )]")
+"""Unlike a signal, this names the place."""
 GROWTH = 5
 """An error that is steady, or on the same input, has changed if it is this many times larger."""
 
@@ -37,6 +39,10 @@ class Symptom(NamedTuple):
     @property
     def severity(self) -> str:
         return SEVERITIES[self.kind]
+
+    @property
+    def is_failed_check(self) -> bool:
+        return self.kind == "crash" and self.pattern != _PLAIN["crash"]
 
     def fault_in(self, verdict: Verdict) -> Fault | None:
         return next((fault for fault in verdict.faults if symptom_of(fault) == self), None)
@@ -87,6 +93,8 @@ Failures = dict[Symptom, list[Failure]]
 def symptom_of(fault: Fault) -> Symptom:
     if fault.kind == "alias" and "destination" in fault.message:
         return Symptom("alias", "the destination is not written as it should be")
+    if fault.kind == "crash" and (check := _FAILED_CHECK.search(fault.message)):
+        return Symptom("crash", _PARTICULARS.sub("#", printable(check[0])))
     pattern = _PLAIN.get(fault.kind) or _PARTICULARS.sub("#", printable(fault.message))
     return Symptom(fault.kind, pattern)
 

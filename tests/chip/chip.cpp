@@ -24,12 +24,20 @@ struct Memory : c10::Allocator {
 
 // The backward pass orders its streams with events. Here all is done at once.
 struct Guard : c10::impl::NoOpDeviceGuardImpl<kChip> {
+  c10::Device getDevice() const override { return {kChip, 0}; }
+  c10::Device exchangeDevice(c10::Device) const override { return getDevice(); }
+  c10::Stream getStream(c10::Device) const noexcept override {
+    return c10::Stream(c10::Stream::DEFAULT, getDevice());
+  }
+  c10::Stream exchangeStream(c10::Stream stream) const noexcept override { return stream; }
   void record(void**, const c10::Stream&, const c10::DeviceIndex,
               const c10::EventFlag) const override {}
   void block(void*, const c10::Stream&) const override {}
 };
 
 struct Hooks : at::PrivateUse1HooksInterface {
+  bool isBuilt() const override { return true; }
+  bool isAvailable() const override { return true; }
   bool hasPrimaryContext(c10::DeviceIndex) const override { return true; }
 };
 const bool hooked = (at::RegisterPrivateUse1HooksInterface(new Hooks), true);
