@@ -60,15 +60,10 @@ class Driver:
         if array.layout and not self.dialect.view:
             raise Inexpressible("the backend has no strided tensors")
         storage = array.storage()
-        try:
-            base = self.adapter.from_numpy(storage, array.dtype)
-            if is_written and self.adapter.device == "cpu":
-                base = self.copy(base)  # Borrowed memory cannot be resized.
-            tensor = self._view(base, **array.view_facts()) if array.layout else base
-        except Exception as error:
-            if self.adapter.lacks(error) == "kernel":
-                raise Inexpressible(self.adapter.message(error)) from error
-            raise
+        base = self.adapter.from_numpy(storage, array.dtype)
+        if is_written and self.adapter.device == "cpu":
+            base = self.copy(base)  # Borrowed memory cannot be resized.
+        tensor = self._view(base, **array.view_facts()) if array.layout else base
         if (sort := (array.dtype, array.layout and array.layout.name)) not in self._proven:
             self.require_intact(tensor, array)
             self._proven.add(sort)

@@ -57,9 +57,8 @@ def reloaded(
     assert set(keys) <= set(saved), f"state_dict() lacks {sorted(set(keys) - set(saved))}"
     if distributed:
         return [saved[key].to_local() for key in keys]
-    if 0 not in input.shape:
-        first.eval()
-        second.eval()
-        outputs = {repr(module(input).tolist()) for module in (first, second)}
-        assert len(outputs) == 1, "a round trip changes the module's outputs"
+    first.eval()
+    second.eval()
+    outputs = {repr(module(input).tolist()) for module in (first, second)}
+    assert len(outputs) == 1, "a round trip changes the module's outputs"
     return [saved[key] for key in keys]

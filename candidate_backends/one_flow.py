@@ -27,15 +27,6 @@ def address(tensor: Any) -> int:
     return tensor.numpy().ctypes.data if is_shared else 0
 
 
-def tracked(tensor: Any) -> Any:
-    """Ops misread what `detach` makes of a view, as it forgets the offset."""
-    if tensor.storage_offset() == 0:
-        return tensor.detach().requires_grad_()
-    return tensor.as_strided(
-        tensor.shape, tensor.stride(), tensor.storage_offset()
-    ).requires_grad_()
-
-
 def gradients(outputs: list[Any], inputs: list[Any], upstream: list[Any]) -> list[Any]:
     """`autograd.grad` cannot leave an input unused."""
     flow.autograd.backward(outputs, upstream)
@@ -82,12 +73,13 @@ class OneFlow(Adapter):
             address="address({tensor})",
             # A graph has a backward pass only as a part of an optimizer's step.
             gradients="gradients({outputs}, {inputs}, {upstream})" if mode == "eager" else "",
-            track="tracked({tensor})" if mode == "eager" else "{tensor}",
+            # Ops misread what `detach` makes of a view, as it forgets the offset.
+            track="{tensor}.requires_grad_()" if mode == "eager" else "{tensor}",
             wait="flow._oneflow_internal.eager.Sync()",
             copy="{tensor}.clone()",
             compile="as_graph({function})",
             is_tracing="{tensor}.is_lazy",
-            helpers=quoted(address, tracked, gradients, as_graph, *state),
+            helpers=quoted(address, gradients, as_graph, *state),
         )
 
     def describe(self) -> dict[str, str]:

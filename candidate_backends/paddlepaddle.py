@@ -20,7 +20,7 @@ paddle: Any = import_module("paddle")
 
 _NO_KERNEL = re.compile(
     r"The kernel with key .* is not registered|The data type of '\w+' in \w+ must be"
-    r"|\(NotFound\) .*[Kk]ernel|Check data type error for op"
+    r"|\(NotFound\) .*[Kk]ernel|Check data type error for op|kernel output args \(0\)"
 )
 _CAUSE = re.compile(r"^ {0,4}\w*Error: (.*)", re.MULTILINE | re.DOTALL)
 _ORIGIN = re.compile(r" ?\(at /[^()]*\)")

@@ -40,6 +40,8 @@ class Performer:
     def __init__(self, driver: Driver, functions: Functions) -> None:
         self._driver, self._adapter, self._functions = driver, driver.adapter, functions
         self._placed: dict[int, _Placed] = {}
+        self._marked: list[int] = []
+        """The tensors that were themselves made to need a gradient, and so serve one call."""
 
     def perform(self, call: Call) -> Outcome:
         """An exception that escapes from here is the adapter's fault, not the backend's."""
@@ -51,8 +53,13 @@ class Performer:
             return Outcome(fault=fault.args)
         except Inexpressible as gap:
             return Outcome(raised=self._describe(gap))
+        except Exception as error:
+            if self._adapter.lacks(error) != "kernel":
+                raise
+            return Outcome(raised=self._describe(Inexpressible(self._adapter.message(error))))
         finally:
-            self._placed.pop(id(destination), None)
+            for key in (id(destination), *self._marked):
+                self._placed.pop(key, None)
         if outcome.raised:
             # What a refusal left behind can crash another thread, which is this call's fault too.
             with suppress(Exception):
@@ -67,6 +74,7 @@ class Performer:
         if destination:
             self._placed[id(destination)] = self._build(destination, is_written=True)
         tracked = {id(x): driver.track(self._place(x).tensor) for x in call.differentiate}
+        self._marked = [key for key, x in tracked.items() if x is self._placed[key].tensor]
 
         def tensor_of(array: Array) -> Any:
             placed = used[id(array)] = self._place(array)

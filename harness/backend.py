@@ -52,6 +52,8 @@ class WorkerBackend:
         self._settings = settings
         self._description: Description | None = None
         self._used = False
+        self.longest_call = 0.0
+        """In seconds, of those that returned, give or take a quarter."""
         self.is_fork = False
         """Whether a fresh worker is a fork, and need not import the framework again."""
         with ExitStack() as held:  # These outlive each worker.
@@ -217,12 +219,14 @@ class WorkerBackend:
         size, since = 0, time.monotonic()
         while not self._has_notice(min(limit / 4, 0.25)):
             if (grown := self._replies.tell()) != size:
+                self.longest_call = max(self.longest_call, time.monotonic() - since)
                 size, since = grown, time.monotonic()
             elif time.monotonic() - since > limit:
                 self._kill_worker()
                 return "timeout", "did not return in time"
         notice, code = self._receive()
         if notice == "done":
+            self.longest_call = max(self.longest_call, time.monotonic() - since)
             return None
         ending = self._death(code)
         self._replace_worker(notice)

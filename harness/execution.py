@@ -39,6 +39,9 @@ class Executor:
         self._op = op
 
     def limit(self, op: str) -> float:
+        if op in self._hanging:
+            compiling = 3 * self.backend.longest_call if self.backend.limits.shapes else 0.0
+            return min(max(PATIENCE, compiling), self.timeout)
         is_slow = op in self._slow or self.backend.limits.compiled
         return self.timeout if is_slow else min(PATIENCE, self.timeout)
 
@@ -84,6 +87,7 @@ class Executor:
     def _was_only_slow(self, op: str, calls: list[Call]) -> bool:
         """Waiting out the whole timeout once settles whether an op hangs or just takes long."""
         if op in self._hanging or self.limit(op) == self.timeout:
+            self._hanging.add(op)
             return False
         fault = self.backend.perform([calls], self.timeout)[-1].fault
         hangs = fault is not None and fault[0] == "timeout"

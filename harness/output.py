@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 
 _CAPACITY = 2**20
-_KEPT, _SHOWN = 8000, 300
+_KEPT, _SHOWN = 2**16, 300
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ALARM = re.compile(r"what\(\)|Check failed|Assertion.* failed|LLVM ERROR")
 

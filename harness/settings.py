@@ -9,7 +9,7 @@ from ..protocol.dialect import Mode
 
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 20.0
-GRAPH_TIMEOUT = 120.0
+GRAPH_TIMEOUT = 60.0
 """A call in graph mode includes its compilation."""
 
 

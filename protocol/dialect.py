@@ -40,7 +40,7 @@ class Dialect(NamedTuple):
     """A gradient, or None, for each of `{inputs}`, given `{upstream}`. It takes either the
     `{outputs}`, or the `{function}` that makes a list of them from the inputs."""
     track: str = "{tensor}"
-    """The same memory as `{tensor}`, marked as needing a gradient."""
+    """`{tensor}`, or the same memory, marked as needing a gradient."""
     is_tracked: str = "{tensor}.requires_grad"
     """Whether the output `{tensor}` has a gradient. Not used with `{function}`."""
     copy: str = "{tensor}"

@@ -26,6 +26,10 @@ LAYOUTS = {"transposed", "stepped", "offset", "stride 0", "sliced rows", "mixed"
 SIZES = {"small", "medium", "empty", "wide", "long", "large", "huge"}
 
 
+def sizes_of(op):
+    return SIZES - {"empty"} if op.is_procedure else SIZES
+
+
 class HypothesisChoices:
     def __init__(self, data):
         self.data = data
@@ -56,7 +60,7 @@ def test_the_same_seed_gives_the_same_calls(op):
 def test_a_default_run_meets_every_trigger(op):
     plans = valid_plans(op.name, "float32", 100)
     triggers = set().union(*(plan.case.draw.triggers for plan in plans))
-    assert triggers >= SIZES | LAYOUTS | set(MAKERS) | {"after a similar call"}
+    assert triggers >= sizes_of(op) | LAYOUTS | set(MAKERS) | {"after a similar call"}
     assert {form for plan in plans for form in (c.call.form for c in plan.checks)} >= set(op.forms)
     tensors = [x for plan in plans for x in named_arrays(plan.case.arguments).values()]
     assert any(65537 in x.shape for x in tensors)

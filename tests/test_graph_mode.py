@@ -12,8 +12,8 @@ from opparity.protocol.arrays import named_arrays
 from opparity.protocol.dialect import Limits
 from opparity.protocol.dtypes import float32
 from opparity.protocol.programs import program_of
+from test_cases import sizes_of
 
-SIZES = {"small", "medium", "empty", "wide", "long", "large", "huge"}
 # Dynamo traces all the same, and a C++ compiler would only add minutes.
 MODULE = """
 import functools, os
@@ -48,7 +48,7 @@ def test_few_shapes_keep_every_size_and_kind_of_values(op):
     shapes = {repr([x[:2] for x in named_arrays(p.case.arguments).values()]) for p in made}
     # A mistake in another dtype becomes a valid case of its own.
     assert len(shapes) <= 13 + 12 * (op.dtypes[0].inexact or op.name.startswith("atleast"))
-    assert set().union(*(plan.case.draw.triggers for plan in made)) >= SIZES | set(MAKERS)
+    assert set().union(*(plan.case.draw.triggers for plan in made)) >= sizes_of(op) | set(MAKERS)
 
 
 @pytest.mark.parametrize("op", OPERATORS, ids=lambda op: op.name)

@@ -15,7 +15,7 @@ _STRANGERS = ("extra", "linear.extra", "norm.extra", "third.weight", "linear.wei
 def _module(d: Draw) -> Arguments:
     inputs, outputs = d.between(1, 4), d.between(2, 5)
     if d.size == "empty":
-        inputs = 0
+        d.triggers.discard("empty")  # A layer with no features would test its constructor.
     elif d.size not in ("small", "invalid"):
         inputs, outputs = d.length(33) if d.size == "wide" else 1, d.length()
     shapes = [(outputs, inputs), *[(outputs,)] * (len(KEYS) - 1)]

@@ -40,7 +40,7 @@ def reloaded(
     `replaced`. Its tensors are `distributed` if the module is, but for the one under `other_sort`.
     """
     shapes = [x.shape for x in state]
-    fits = len(shapes) == len(KEYS) and len(shapes[0]) == input.ndim == 2
+    fits = len(shapes) == len(KEYS) and len(shapes[0]) == input.ndim == 2 and all(shapes[0])
     if not fits or shapes[0][1] != input.shape[1] or set(shapes[1:]) != {shapes[0][:1]}:
         raise Unspecified("the state is not that of the module")
     if missing:
