@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ..protocol.calls import Call, Outcome
 from .backend import OUT_OF_MEMORY, WorkerBackend
 from .judge import Verdict
 from .planning import Plan
+
+if TYPE_CHECKING:
+    from ..protocol.dtypes import DType
+    from .causes.cause import Cause
+    from .causes.symptoms import Symptom
 
 PATIENCE = 2.0
 """Seconds after which a call is set aside, to be given the whole timeout in a fresh worker."""
@@ -26,6 +32,8 @@ class Executor:
         """The ops and symptoms that have recurred alone in a fresh worker."""
         self.verdicts: dict[object, Verdict] = {}
         """Of this op's examples, where making a call again may take a compilation or a restart."""
+        self.diagnosed: dict[Symptom, tuple[DType, list[Cause]]] = {}
+        """The causes of this op, in the first dtype that showed their symptom."""
         self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
@@ -36,6 +44,7 @@ class Executor:
             self.backend.refresh()
         if op != self._op:
             self.verdicts.clear()
+            self.diagnosed.clear()
         self._op = op
 
     def limit(self, op: str) -> float:

@@ -18,10 +18,9 @@ from .causes.symptoms import Failure, error_size, printable, widest
 from .causes.triggers import code_paths, common, from_words, in_words
 from .example import Example, make_example
 from .execution import Executor
-from .judge import Verdict
 from .known.stored_calls import stored
 from .shrinking.calls import in_dtype, retried
-from .trial import Trial, call_key, verdict_of
+from .trial import remembered_verdict
 
 
 @dataclass(frozen=True)
@@ -121,16 +120,7 @@ def _in_each_dtype(cause: Cause, dtype: DType, executor: Executor) -> dict[str, 
     for other in example.trial.op.dtypes:
         if other is not dtype and time.monotonic() < deadline:
             trial = retried(example.trial, in_dtype(dtype, other))
-            fault = trial and cause.symptom.fault_in(_remembered_verdict(trial, executor))
+            fault = trial and cause.symptom.fault_in(remembered_verdict(trial, executor))
             if trial and fault:
                 found[other.name] = Failure(trial, fault)
     return found
-
-
-def _remembered_verdict(trial: Trial, executor: Executor) -> Verdict:
-    """A cause mostly shrinks to the same example in each dtype, and tries the others from each."""
-    if executor.backend.restarts_cheaply or trial.earlier:
-        return verdict_of(trial, executor)
-    if (key := call_key(trial.call)) not in executor.verdicts:
-        executor.verdicts[key] = verdict_of(trial, executor)
-    return executor.verdicts[key]

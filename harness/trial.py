@@ -82,3 +82,12 @@ def call_key(call: Call) -> tuple[object, ...]:
     tracked = [name for name, x in arrays.items() if any(x is y for y in call.differentiate)]
     rest = repr(map_arrays(lambda _: None, call.arguments))
     return call.form, rest, *arrays.items(), *tracked, call.upstream, call.resizes_out, call.unknown
+
+
+def remembered_verdict(trial: Trial, executor: Executor) -> Verdict:
+    """A cause mostly shrinks to the same example in each dtype, and tries the others from each."""
+    if executor.backend.restarts_cheaply or trial.earlier:
+        return verdict_of(trial, executor)
+    if (key := call_key(trial.call)) not in executor.verdicts:
+        executor.verdicts[key] = verdict_of(trial, executor)
+    return executor.verdicts[key]

@@ -12,8 +12,10 @@ from dataclasses import replace
 from itertools import chain
 
 from ..execution import Executor
+from ..shrinking.calls import in_dtype, retried
 from ..shrinking.moves import shrink
 from ..shrinking.search import Search
+from ..trial import remembered_verdict
 from .cause import Cause, form_label
 from .confirming import after_needed_calls, again, defaults_that_mend, is_taken_spelled_otherwise
 from .counterfactuals import still_failing
@@ -95,21 +97,40 @@ class Diagnosis:
     def _split(self, symptom: Symptom, left: list[Failure], known: Sequence[Cause]) -> list[Cause]:
         found: list[Cause] = []
         set_aside: list[Failure] = []
+        if symptom.kind in ("crash", "timeout") and not self.executor.backend.restarts_cheaply:
+            found, left = self._as_in_other_dtypes(symptom, left)
         while left and len(set_aside) < _TRIES:
             if not self._recurs_alone(symptom, left[0]):
                 set_aside += [failure for failure in [left.pop(0)] if not failure.source]
                 continue
-            cause = self._explain(symptom, left, [*known, *found], len(found) < _MOST_SHRUNK)
+            may_shrink = len(found) < _MOST_SHRUNK
+            cause = self._explain(symptom, left, [*known, *found], may_shrink)
             found.append(cause)
             # A failure that passes alone may still be this cause's, as with a stray read.
             cause.failures += [f for f in set_aside if self.survey.explains(cause, f)]
             taken = {id(failure) for failure in cause.failures}
             left, set_aside = ([f for f in fs if id(f) not in taken] for fs in (left, set_aside))
-            if len(found) <= _MOST_SHRUNK:
+            if may_shrink and (self._seconds_left > 0 or symptom.kind != "crash"):
                 left = _by_size([*left, *self.hidden_behind(cause, [*known, *found])])
         left = [failure for failure in left if not failure.source]
         of_state = [self._of_state(symptom, set_aside + left)] if set_aside else []
-        return joined(found, self.survey) + of_state
+        found = joined(found, self.survey)
+        self.executor.diagnosed.setdefault(symptom, (self.survey.dtype, found))
+        return found + of_state
+
+    def _as_in_other_dtypes(
+        self, symptom: Symptom, left: list[Failure]
+    ) -> tuple[list[Cause], list[Failure]]:
+        """Where each experiment costs a slow restart, an earlier cell's causes are tried first."""
+        dtype, earlier = self.executor.diagnosed.get(symptom, (self.survey.dtype, []))
+        found = []
+        for cause in earlier:
+            own = [failure for failure in left if self.survey.explains(cause, failure)]
+            trial = own and retried(cause.example.trial, in_dtype(dtype, self.survey.dtype))
+            if trial and (fault := symptom.fault_in(remembered_verdict(trial, self.executor))):
+                found.append(replace(cause, failures=own, shrunk=Failure(trial, fault), entry=None))
+                left = [failure for failure in left if not self.survey.explains(cause, failure)]
+        return found, left
 
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
