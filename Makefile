@@ -3,7 +3,7 @@ CONDA ?= micromamba
 BIN := .venv/bin
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
-.PHONY: demo test test-oneflow lint benchmark browser
+.PHONY: demo test test-oneflow lint benchmark scoreboard browser
 
 demo: .venv/installed
 	$(BIN)/opparity run numpy --ops 'digamma,atleast_*' --dtypes float64
@@ -24,6 +24,14 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/decisive.py
 	$(BIN)/python benchmarks/page.py
+
+# Each run exits 1, as no framework matches PyTorch in all.
+scoreboard: .venv/installed-dev .venv-oneflow/installed
+	for backend in torch paddle jax numpy 'oneflow --python .venv-oneflow/bin/python'; do \
+	  $(BIN)/opparity run $$backend --out opparity-scoreboard/$${backend%% *}; \
+	  test $$? -le 1 || exit 2; \
+	done
+	$(BIN)/opparity report opparity-scoreboard/*/
 
 # For the tests of report.html, which are skipped without it. Debian only.
 browser:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-from ..protocol.calls import Call
+from ..protocol.arrays import Array
+from ..protocol.calls import Call, Form, Signature
 from ..protocol.programs import Program, program_of
 from .driver import Driver
-from .errors import Inexpressible
+from .errors import Inexpressible, Unavailable
 
 _MOST_KEPT = 64
 _NUMBERS = count()
@@ -24,6 +25,7 @@ class Functions:
         self._driver, self.compiles = driver, driver.limits.compiled
         self._graphs: dict[object, Callable[..., Any]] = {}
         self._refusals: dict[object, Exception] = {}
+        self._is_tried = False
 
     def program(self, call: Call, spelling: str) -> Program:
         if call.unknown and not self._driver.limits.unknown_axes:
@@ -42,6 +44,7 @@ class Functions:
             result = graph(*tensors)
         except Exception as error:
             if self._driver.adapter.is_from_compiling(error):
+                self._require_compiler()
                 self._refusals[attempt] = error
             raise
         self._graphs[program.key] = graph
@@ -55,6 +58,24 @@ class Functions:
         while isinstance(callee, ast.Call):
             callee = callee.func
         eval(ast.unparse(callee), self._driver.namespace, variables)
+
+    def copy_of(self, array: Array) -> Any:
+        """The least that a graph can do."""
+        call = Call(Signature("", ("x",), {}), Form("function", ""), {"x": array})
+        program = self.program(call, self._driver.dialect.copy.format(tensor="x"))
+        return self.run(program, [self._driver.build(array)[0]])
+
+    def _require_compiler(self) -> None:
+        """Without a C++ compiler, say, every op would be blamed."""
+        if self._graphs or self._is_tried:
+            return
+        self._is_tried = True
+        try:
+            self.copy_of(Array("float32", (2,), bytes(8)))
+        except Exception as error:
+            if self._driver.adapter.is_from_compiling(error):
+                cause = self._driver.adapter.message(error).strip().partition("\n")[0]
+                raise Unavailable(f"the backend cannot compile even a copy: {cause}") from error
 
     def _defined(self, program: Program) -> Callable[..., Any]:
         # Compilers read a function's source, and key what they learn on its file's name.

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import site
 import sys
+import sysconfig
 from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
@@ -24,11 +26,10 @@ def imported(name: str, advice: str = _OWN_MODULE) -> ModuleType:
         raise Unavailable(f"{name} is not installed for {sys.executable}. {advice}") from error
 
 
-def import_statement(name: str, alias: str | None = None) -> str:
-    """A script's own folder is on its path, but not the one that the run found this module in."""
-    top = name.partition(".")[0]
-    folders = [os.path.abspath(entry) for entry in sys.path if PathFinder.find_spec(top, [entry])]
-    statement = f"import {name}" if alias in (None, name) else f"import {name} as {alias}"
-    if not folders or folders[0] in site.getsitepackages():
-        return statement
-    return f"\nsys.path += {['', folders[0]]!r}\n{statement}"
+def with_folders(statements: str) -> str:
+    """A script's own folder is on its path, but not those that the run found its modules in."""
+    names = re.findall(r"^(?:import|from) (\w+)", statements, re.MULTILINE)
+    homes = (next((e for e in sys.path if PathFinder.find_spec(n, [e])), None) for n in names)
+    installed = {*site.getsitepackages(), *sysconfig.get_paths().values(), None}
+    folders = dict.fromkeys(os.path.abspath(str(home)) for home in homes if home not in installed)
+    return f"\nsys.path += {['', *folders]!r}\n{statements}" if folders else statements

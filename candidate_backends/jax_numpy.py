@@ -12,6 +12,7 @@ import numpy as np
 from ..protocol.calls import Lack
 from ..protocol.dialect import Dialect, Mode
 from .adapter import Adapter, quoted
+from .errors import Unavailable
 from .numpy_names import numpy_names
 
 jax: Any = import_module("jax")
@@ -72,4 +73,7 @@ class Jax(Adapter):
         return "kernel" if _NO_DTYPE.search(str(error)) else super().lacks(error)
 
     def _device(self) -> Any:
-        return jax.devices(self._place[0])[self._place[1]]
+        try:
+            return jax.devices(self._place[0])[self._place[1]]
+        except (RuntimeError, IndexError) as error:
+            raise Unavailable(f"jax cannot use device {self.device!r}: {error}") from error

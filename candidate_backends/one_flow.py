@@ -61,7 +61,8 @@ class OneFlow(Adapter):
     root = "flow"
 
     def __init__(self, device: str, mode: Mode) -> None:
-        super().__init__(str(flow.device(device)), mode)
+        # It aborts on a device that it cannot use, which must not pass for an op's crash.
+        super().__init__(str(flow.zeros(1, device=device).device), mode)
         state = make_module, distributed_tensor, distributed_module, key_of, reloaded
         self.dialect = Dialect(
             imports="import oneflow as flow",

@@ -19,7 +19,7 @@ from .spelling import Spelling
 paddle: Any = import_module("paddle")
 
 _NO_KERNEL = re.compile(
-    r"The kernel with key .* is not registered|The data type of '\w+' in \w+ must be"
+    r"The kernel with key .* is not registered|The data type of '\S+' in \w+ must be"
     r"|\(NotFound\) .*[Kk]ernel|Check data type error for op|kernel output args \(0\)"
 )
 _CAUSE = re.compile(r"^ {0,4}\w*Error: (.*)", re.MULTILINE | re.DOTALL)

@@ -15,7 +15,7 @@ from ..protocol.calls import Call, Outcome, Raised
 from ..protocol.dtypes import DTYPES
 from ..protocol.programs import RAN_EAGERLY
 from .driver import Driver
-from .errors import MAX_MESSAGE, Inexpressible
+from .errors import MAX_MESSAGE, Inexpressible, Unavailable
 from .graphs import Functions
 
 MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
@@ -100,6 +100,8 @@ class Performer:
                 functions.look_up(spelling, variables)
             result = run() if functions.compiles else eval(code, driver.namespace, variables)
             driver.wait(result)
+        except Unavailable:
+            raise
         except Exception as error:
             self._placed.clear()
             return Outcome(raised=self._fallback() or self._describe(error, code))

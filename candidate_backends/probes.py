@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..protocol.calls import Call, Form, Probe, Signature
+from ..protocol.calls import Probe
 from ..protocol.dtypes import DTYPES
 from .driver import Driver
 from .errors import Inexpressible, Unavailable, located
@@ -26,7 +26,7 @@ class Prober:
         except Inexpressible as gap:
             return "gap", str(gap)
         except Unavailable as error:
-            return "failed", str(error).partition(": ")[2].partition(". ")[0]
+            return "failed", str(error).partition(". That is no op's")[0]
         except Exception as error:
             is_gap = self._driver.adapter.lacks(error) == "kernel"
             return "gap" if is_gap else "failed", located(error).partition("\n")[0]
@@ -72,8 +72,5 @@ class Prober:
         return problem and f"the gradient of a copy is not the upstream one: {problem}"
 
     def _graph(self, probe: Probe) -> str | None:
-        driver, array = self._driver, probe.array
-        call = Call(Signature("", ("x",), {}), Form("function", ""), {"x": array})
-        program = self._functions.program(call, driver.dialect.copy.format(tensor="x"))
-        problem = driver.difference(self._functions.run(program, [driver.build(array)[0]]), array)
+        problem = self._driver.difference(self._functions.copy_of(probe.array), probe.array)
         return problem and f"a graph that copies it does not return it: {problem}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,7 +11,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .errors import Unavailable, located
-from .imports import import_statement, imported
+from .imports import imported, with_folders
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -60,8 +61,8 @@ def load_adapter(backend: str, device: str, mode: Mode, imports: Sequence[str]) 
     if absent := [name for name in ("root", "dialect", "device") if not hasattr(adapter, name)]:
         advice = " Its __init__ must call super().__init__." * ("device" in absent)
         raise Unavailable(f"{kind.__name__} has no {' and no '.join(absent)}.{advice}")
-    statements = [adapter.dialect.imports, *map(import_statement, imports)]
-    adapter.dialect = adapter.dialect._replace(imports="\n".join(statements))
+    statements = [adapter.dialect.imports, *(f"import {name}" for name in imports)]
+    adapter.dialect = adapter.dialect._replace(imports=with_folders("\n".join(statements)))
     return adapter
 
 
@@ -88,6 +89,7 @@ def _adapter_class(backend: str) -> type[Adapter]:
 
 
 def _run_file(path: str) -> Any:
+    sys.path.append(os.path.dirname(os.path.abspath(path)))
     spec = spec_from_file_location("opparity_adapter", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = module_from_spec(spec)

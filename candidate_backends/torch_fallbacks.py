@@ -23,13 +23,16 @@ class FallbackWatch:
         self._torch, self._key = torch, torch._C._dispatch_key_for_device(device_type)
         self._library = torch.library.Library("aten", "IMPL")
         has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
-        if torch._C._dispatch_has_backend_fallback(torch._C._parse_dispatch_key(self._key)):
+        # Before 2.9 there is no way to hand a call on to the catch-all kernel.
+        if hasattr(torch.library, "get_kernel") and torch._C._dispatch_has_backend_fallback(
+            torch._C._parse_dispatch_key(self._key)
+        ):
             for op in torch._C._dispatch_get_all_op_names():
                 keys = (self._key, *_ANY_DEVICE)
                 if op.startswith("aten::") and not any(has_kernel(op, key) for key in keys):
                     self._watch(op, f"{op} has no kernel for {device_type}, and fell back")
         if not has_kernel("aten::_to_cpu", self._key):
-            self._watch("aten::_to_cpu", "it fell back to the CPU")
+            self._library.impl("_to_cpu", self._to_cpu, self._key)
         torch.set_warn_always(True)
         warnings.filterwarnings("always", f"(?s).*{_ADMISSION.pattern}")
         warnings.showwarning = lambda message, *_, **__: self._hear(str(message))
@@ -38,6 +41,10 @@ class FallbackWatch:
         first = next(iter(self._seen), None)
         self._seen.clear()
         return first
+
+    def _to_cpu(self, tensors: list[Any]) -> list[Any]:
+        self._seen.append("it fell back to the CPU")
+        return [tensor.cpu() for tensor in tensors]
 
     def _hear(self, warning: str) -> None:
         if _ADMISSION.search(warning):

@@ -16,7 +16,6 @@ from ..protocol.dtypes import DTYPES
 from . import torch_helpers as helpers
 from .adapter import Adapter, quoted
 from .errors import Inexpressible, Unavailable
-from .imports import import_statement
 from .module_state import key_of, reloaded
 from .torch_fallbacks import FallbackWatch
 
@@ -52,7 +51,7 @@ class TorchLike(Adapter):
         self.device = str(sample.device)
         self.dialect = self._dialect()
         self._fallbacks = None
-        if not self._on_cpu and hasattr(getattr(torch, "library", None), "get_kernel"):
+        if not self._on_cpu and hasattr(torch, "library"):
             self._fallbacks = FallbackWatch(torch, sample.device.type)
         if self._on_cpu and self.dialect.gradients:
             self._warm_up(sample)
@@ -123,7 +122,7 @@ class TorchLike(Adapter):
         kind = self.device.partition(":")[0]
         can_wait = not self._on_cpu and hasattr(getattr(torch, kind, None), "synchronize")
         return Dialect(
-            imports=import_statement(self.module, "torch"),
+            imports="import torch" if self.module == "torch" else f"import {self.module} as torch",
             tensor=f"torch.tensor({{values}}, dtype=torch.{{dtype}}, device={self.device!r})",
             # By shape and not by class, as a module may mix its own tensors with PyTorch's.
             is_tensor='hasattr({tensor}, "data_ptr")',

@@ -1,7 +1,7 @@
 """Adapters of a user's own: the starter, their check, and their mistakes."""
 
 import pytest
-from helpers import findings_of, opparity, statuses, the
+from helpers import findings_of, opparity, run_script, statuses, the
 
 FROM_NUMPY, TO_NUMPY = "return np.array(bits)", "return np.asarray(tensor)"
 
@@ -82,3 +82,15 @@ def test_an_adapter_can_say_that_an_op_fell_back(starter, tmp_path):
     findings = findings_of(starter, "--ops", "vstack", "--dtypes", "int8", cwd=tmp_path)
     assert the(findings, "vstack", "fallback", "on a CPU")["severity"] == "gap"
     assert statuses(tmp_path) == {("vstack", "int8"): "gap"}
+
+
+def test_a_script_finds_a_framework_that_lies_beside_the_adapter(starter, tmp_path):
+    framework = tmp_path / "mychip.py"
+    framework.write_text("from numpy import *\n\natleast_2d = lambda *xs: 1 / 0\n")
+    change(starter, 'imports="import numpy as np"', 'imports="import mychip"')
+    change(starter, 'root = "np"', 'root = "mychip"')
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    findings = findings_of(starter, "--ops", "atleast_2d", "--dtypes", "int8", cwd=elsewhere)
+    finding = the(findings, "atleast_2d", "raised", "ZeroDivisionError")
+    framework.write_text("from numpy import *  # Mended.\n")
+    assert run_script(finding, elsewhere).returncode == 0

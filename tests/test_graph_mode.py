@@ -86,3 +86,9 @@ def test_a_fall_back_to_eager_is_a_gap(tmp_path, variables):
     (tmp_path / "mine.py").write_text(MODULE)
     assert the(findings_of(*DIGAMMA, cwd=tmp_path, **variables), "digamma", "fallback")
     assert statuses(tmp_path)["digamma", "float32"] in ("gap", "partial")
+
+
+def test_without_a_compiler_no_op_is_blamed(tmp_path):
+    variables = {"CXX": "no-such-compiler", "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache")}
+    result = opparity("run", "torch", *DIGAMMA[1:], cwd=tmp_path, **variables)
+    assert result.returncode == 2 and "compiler" in result.stderr

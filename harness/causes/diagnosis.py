@@ -134,7 +134,9 @@ class Diagnosis:
 
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
-        if key in executor.confirmed and not executor.backend.restarts_cheaply:
+        # A refusal's words name its cause, and its shrunk example is confirmed alone in any case.
+        is_named = symptom.kind in ("raised", "accepted")
+        if key in executor.confirmed and (is_named or not executor.backend.restarts_cheaply):
             return True
         if recurs := bool(again(failure, executor)):
             executor.confirmed.add(key)
