@@ -1,6 +1,6 @@
 """How well findings are grouped, shrunk and recognised, on the planted bugs.
 
-`python benchmarks/causes.py [seeds | pairs] [NAME...]`, with `tests` on PYTHONPATH.
+`python benchmarks/causes.py [seeds | pairs | few-shapes] [NAME...]`, with `tests` on PYTHONPATH.
 """
 
 from __future__ import annotations
@@ -12,7 +12,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
+from opparity.harness.backend import WorkerBackend
 from opparity.harness.known.entries import read_known
 from opparity.reports.model import Finding, Run
 from planted import BUGS
@@ -97,8 +99,20 @@ def pairs(trials: Trials, bugs: list[Any]) -> Counter[str]:
     return counts
 
 
+def few_shapes(trials: Trials, bugs: list[Any]) -> Counter[str]:
+    """With the cases that JAX gets, though PyTorch compiles nothing."""
+    whole = trials.backend.describe()
+    counts = Counter[str]()
+    with mock.patch.object(WorkerBackend, "limits", whole.limits._replace(shapes=10)):
+        for bug in bugs:
+            is_caught = bool(trials.first_catch(bug))
+            counts.update(["bugs", *["caught"] * is_caught])
+            print(*[f"MISSED: {bug.name}\n"] * (not is_caught), end="", flush=True)
+    return counts
+
+
 if __name__ == "__main__":
-    measure = {"seeds": seeds, "pairs": pairs}[sys.argv[1]]
+    measure = {"seeds": seeds, "pairs": pairs, "few-shapes": few_shapes}[sys.argv[1]]
     chosen = [
         bug
         for name, bug in BUGS.items()

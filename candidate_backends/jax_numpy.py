@@ -32,7 +32,7 @@ def vjp(function: Callable[..., Any], inputs: list[Any], upstream: list[Any]) ->
 class Jax(Adapter):
     root = "jnp"
     names = numpy_names("jnp", "jax.scipy")
-    shapes = graph_shapes = 12
+    shapes = graph_shapes = 10
 
     def __init__(self, device: str, mode: Mode) -> None:
         # Nothing here may start JAX's runtime, whose threads would rule out forking.

@@ -17,7 +17,7 @@ from .module_state import key_of, reloaded
 
 flow: Any = import_module("oneflow")
 
-_NO_KERNEL = re.compile(r"Cannot find the kernel|op_kernel_not_found")
+_NO_KERNEL = re.compile(r"Cannot find the kernel|op_kernel_not_found|not support .* yet")
 _PREAMBLE = re.compile(r"^\s*(\x1b\[[\d;]*m)*Error(\x1b\[0m)?: ")
 
 
@@ -104,4 +104,6 @@ class OneFlow(Adapter):
         return _PREAMBLE.sub("", str(error))
 
     def lacks(self, error: Exception) -> Lack | None:
+        if "missing required argument" in str(error):
+            return "keyword"  # It says so before it looks at the keywords that it does not know.
         return "kernel" if _NO_KERNEL.search(str(error)) else super().lacks(error)

@@ -10,7 +10,7 @@ from contextlib import suppress
 _CAPACITY = 2**20
 _KEPT, _SHOWN = 2**16, 300
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
-_ALARM = re.compile(r"what\(\)|Check failed|Assertion.* failed|LLVM ERROR")
+_ALARM = re.compile(r"what\(\)|Check failed|Assertion.* failed|LLVM ERROR|^F\d{4,8} ")
 
 
 class Output:

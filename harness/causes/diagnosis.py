@@ -33,6 +33,7 @@ SHRINK_SECONDS, BATCH_SECONDS = 4.0, 12.0
 """The time for shrinking one failure, and all of a batch's."""
 _COMPILER_PATIENCE = 3
 """In graph mode these times are so many times as long."""
+_FATAL = ("crash", "timeout")
 _MOST_SHRUNK = 8
 """For one symptom. Any failures left by then are one finding."""
 _TRIES = 3
@@ -42,7 +43,8 @@ _TRIES = 3
 class Diagnosis:
     def __init__(self, survey: Survey, executor: Executor) -> None:
         self.survey, self.executor = survey, executor
-        self._seconds_left = BATCH_SECONDS
+        self._seconds_left = dict.fromkeys((False, True), BATCH_SECONDS)
+        """Crashes and hangs (True) have time of their own, or would leave none for the rest."""
 
     def causes(
         self, symptom: Symptom, failures: list[Failure], known: Sequence[Cause] = ()
@@ -97,7 +99,7 @@ class Diagnosis:
     def _split(self, symptom: Symptom, left: list[Failure], known: Sequence[Cause]) -> list[Cause]:
         found: list[Cause] = []
         set_aside: list[Failure] = []
-        if symptom.kind in ("crash", "timeout") and not self.executor.backend.restarts_cheaply:
+        if symptom.kind in _FATAL and not self.executor.backend.restarts_cheaply:
             found, left = self._as_in_other_dtypes(symptom, left)
         while left and len(set_aside) < _TRIES:
             if not self._recurs_alone(symptom, left[0]):
@@ -110,7 +112,7 @@ class Diagnosis:
             cause.failures += [f for f in set_aside if self.survey.explains(cause, f)]
             taken = {id(failure) for failure in cause.failures}
             left, set_aside = ([f for f in fs if id(f) not in taken] for fs in (left, set_aside))
-            if may_shrink and (self._seconds_left > 0 or symptom.kind != "crash"):
+            if may_shrink and (self._seconds_left[True] > 0 or symptom.kind != "crash"):
                 left = _by_size([*left, *self.hidden_behind(cause, [*known, *found])])
         left = [failure for failure in left if not failure.source]
         of_state = [self._of_state(symptom, set_aside + left)] if set_aside else []
@@ -167,9 +169,12 @@ class Diagnosis:
 
     def _search(self, failure: Failure, others: Sequence[Cause], may_shrink: bool = True) -> Search:
         started, survey = time.monotonic(), self.survey
-        is_compiled = self.executor.backend.limits.compiled and failure.fault.kind != "crash"
-        patience = _COMPILER_PATIENCE if is_compiled else 1
-        deadline = started + min(SHRINK_SECONDS, self._seconds_left) * may_shrink * patience
+        is_fatal = failure.fault.kind in _FATAL
+        patience = (
+            _COMPILER_PATIENCE if self.executor.backend.limits.compiled and not is_fatal else 1
+        )
+        seconds = min(SHRINK_SECONDS, self._seconds_left[is_fatal])
+        deadline = started + seconds * may_shrink * patience
         search = Search(failure, survey.dtype, survey.domain(failure), self.executor, deadline)
         for other in others:
             if not self.survey.explains(other, failure):
@@ -177,7 +182,7 @@ class Diagnosis:
             elif not other.is_as_large_as(failure):
                 search.slighter.append(other)
         shrink(search)
-        self._seconds_left -= (time.monotonic() - started) / patience
+        self._seconds_left[is_fatal] -= (time.monotonic() - started) / patience
         return search
 
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:

@@ -47,7 +47,8 @@ class Recognition:
         ]
         known = sorted(map(self._with_example, entries), key=lambda cause: -len(cause.trigger))
         new: list[Cause] = []
-        for symptom, group in failures.items():
+        # Should the time for shrinking run out, it has gone to the commonest.
+        for symptom, group in sorted(failures.items(), key=lambda item: -len(item[1])):
             new += self._beside([c for c in known if c.symptom == symptom], symptom, group)
         for cause in new:
             cause.grown = doubted.get(cause.severity, "")
