@@ -16,7 +16,6 @@ RUNS = (
     "run torch",
     "run torch --jobs 1",
     "run numpy",
-    "run paddle",
     "run torch --ops digamma --dtypes float32",
     "run torch --ops digamma --dtypes float32 --cases 10000",
     "--help",

@@ -59,14 +59,15 @@ class Driver:
         """The tensor, its storage as a tensor, and the size of that in bytes."""
         if array.layout and not self.dialect.view:
             raise Inexpressible("the backend has no strided tensors")
+        if (sort := (array.dtype, array.layout and array.layout.name)) not in self._proven:
+            self._proven.add(sort)
+            # On a tensor of its own, as reading one can change it: PyTorch's can no longer grow.
+            self.require_intact(self.build(array)[0], array)
         storage = array.storage()
         base = self.adapter.from_numpy(storage, array.dtype)
         if is_written and self.adapter.device == "cpu":
             base = self.copy(base)  # Borrowed memory cannot be resized.
         tensor = self._view(base, **array.view_facts()) if array.layout else base
-        if (sort := (array.dtype, array.layout and array.layout.name)) not in self._proven:
-            self.require_intact(tensor, array)
-            self._proven.add(sort)
         return tensor, base, storage.nbytes
 
     def read(self, tensor: Any) -> Array:
