@@ -19,7 +19,9 @@ from .errors import Inexpressible, Unavailable
 from .module_state import key_of, reloaded
 from .torch_fallbacks import FallbackWatch
 
-_RAISED_WHILE_TRACING = re.compile(r"(?:: got|raised exception) (\w+)\(\[?(.*)")
+_RAISED_WHILE_TRACING = re.compile(
+    r"""(?:: got|raised exception) (\w+)\(\[?['"]?(.*?)['"\])]*$""", re.M
+)
 
 
 class TorchLike(Adapter):
@@ -87,7 +89,7 @@ class TorchLike(Adapter):
         return moved
 
     def to_numpy(self, tensor: Any) -> np.ndarray:
-        if tensor.dtype == self._bfloat16:
+        if self._bfloat16 is not None and tensor.dtype == self._bfloat16:
             tensor = tensor.detach() if self._on_cpu else tensor.detach().cpu()
             tensor = tensor.view(self._dtypes["int16"])
         return tensor.numpy(force=True)
@@ -98,7 +100,7 @@ class TorchLike(Adapter):
     def message(self, error: Exception) -> str:
         text = str(error)
         cause = _RAISED_WHILE_TRACING.search(text) if self.is_from_compiling(error) else None
-        return f"{cause[1]}: {cause[2].rstrip(')]').strip(chr(34) + chr(39))}" if cause else text
+        return f"{cause[1]}: {cause[2]}".replace("\\'", "'") if cause else text
 
     def lacks(self, error: Exception) -> Lack | None:
         is_graph_break = type(error).__name__ == "Unsupported" and self.is_from_compiling(error)

@@ -131,7 +131,7 @@ def _first_line(message: str) -> str:
 
 def _of_views(outcome: Outcome, returns_views: bool) -> Fault | None:
     if (not returns_views) not in outcome.views:
-        pairs = zip(outcome.views, outcome.outputs or (), strict=True) if returns_views else ()
+        pairs = zip(outcome.views, outcome.outputs or (), strict=False) if returns_views else ()
         is_untold = any(view is None and y.data for view, y in pairs)
         return _UNTOLD_VIEW if is_untold else None
     if returns_views:

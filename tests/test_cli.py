@@ -101,7 +101,7 @@ def test_checking_nothing_exits_2(tmp_path):
         (["numpy", "--ops", "cdist", "--dtypes", "int8"], "cdist is defined in float16"),
         (["numpy", "--fail-on", "warnings"], "Did you mean 'warning'?"),
         (["numpy", "--cases", "0"], "--cases"),
-        (["numpy", "--device", "cuda"], "CPU only"),
+        (["numpy", "--device", "cuda"], "'cpu' only"),
         (["numpy", "--python", "nowhere/python"], "cannot start nowhere/python"),
         (["torch", "--device", "cdua"], "cannot use device 'cdua'"),
         (["like-torch:absent_module"], "absent_module is not installed"),

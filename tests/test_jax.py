@@ -14,7 +14,7 @@ def test_it_halves_the_gradient_on_a_limit(tmp_path):
 
 
 def test_complex_gradients_are_in_pytorchs_convention(tmp_path):
-    selection = "--ops", "var", "--dtypes", "complex128", "--cases", 30
+    selection = "--ops", "var", "--dtypes", "complex128", "--cases", 100
     findings = findings_of("jax", *selection, cwd=tmp_path)
     [cell] = rows(tmp_path / "opparity-run/results.csv")
     assert float(cell["decisive_gradients"]) > 0.5

@@ -45,4 +45,4 @@ def test_a_static_graph_with_an_unknown_dimension(tmp_path):
     selection = "--ops", "cdist", "--dtypes", "float32"
     findings = findings_of("paddle", *selection, "--mode", "graph", cwd=tmp_path)
     finding = the(findings, "cdist", "raised", "with unknown dimensions")
-    assert_script_shows(finding, "to_static", tmp_path)
+    assert_script_shows(finding, "same last dimension", tmp_path)

@@ -18,8 +18,11 @@ def joined(parts: list[Cause], survey: Survey) -> list[Cause]:
         if whole is None:
             causes.append(part)
             continue
-        # The example stays that of the most failures, unless another is plainer in every way.
-        if part.needs.keys() < whole.needs.keys() and part.example.trial.elements <= _READABLE:
+        # The example stays that of the most failures, unless it is long or another needs less.
+        sizes = [max(cause.example.trial.elements, _READABLE) for cause in (part, whole)]
+        if sizes[0] < sizes[1] or (
+            sizes[0] == _READABLE and part.needs.keys() < whole.needs.keys()
+        ):
             whole.shrunk, whole.is_steady = part.shrunk, part.is_steady
         survey.widen(whole, part.failures)
         peers = survey.peers(whole.failures[0])
