@@ -98,7 +98,7 @@ class TorchLike(Adapter):
         return self._names.get(tensor.dtype) or str(tensor.dtype)
 
     def message(self, error: Exception) -> str:
-        text = str(error)
+        text = str(error).replace("' raised:\n", "' raised: ")
         cause = _RAISED_WHILE_TRACING.search(text) if self.is_from_compiling(error) else None
         return f"{cause[1]}: {cause[2]}".replace("\\'", "'") if cause else text
 
