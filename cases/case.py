@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..protocol.arrays import Array, map_arrays, named_arrays
 from ..protocol.dialect import NO_LIMITS, Limits
 from ..protocol.dtypes import DTYPES, DType, float32, float64
-from .choices import Choices, SeededChoices
+from .choices import ROUND, Choices, SeededChoices
 from .declaration import Op
 from .draw import Arguments, Draw
 
@@ -34,7 +34,13 @@ def make_case(op: Op, dtype: DType, choices: Choices, limits: Limits = NO_LIMITS
 
 
 def seeded_case(op: Op, dtype: DType, seed: int, index: int, limits: Limits = NO_LIMITS) -> Case:
-    return make_case(op, dtype, SeededChoices(f"{seed}/{op.name}/{dtype.name}", index), limits)
+    choices = SeededChoices(f"{seed}/{op.name}/{dtype.name}", index, shape_span(op, limits))
+    return make_case(op, dtype, choices, limits)
+
+
+def shape_span(op: Op, limits: Limits) -> int:
+    """How many cases share their shapes. Graphs are few, so an op with more cases gets more."""
+    return ROUND if limits.compiled else op.default_cases
 
 
 def lookalike(case: Case) -> Arguments:

@@ -36,8 +36,9 @@ class Choices(Protocol):
 class SeededChoices:
     """The choices of one case. They depend on nothing but the cell's key and the case's index."""
 
-    def __init__(self, cell_key: str, index: int) -> None:
-        self._cell_key, self._index = cell_key, index
+    def __init__(self, cell_key: str, index: int, span: int = ROUND) -> None:
+        """`span` cases in a row share what is asked for with one seat."""
+        self._cell_key, self._index, self._span = cell_key, index, span
         # Of Random's methods, only random() is promised the same stream in every Python version.
         self._random = Random(crc32(cell_key.encode()) << 40 | index).random
 
@@ -55,7 +56,7 @@ class SeededChoices:
         return (card * limit + self.below(limit)) // count
 
     def shared_at(self, seat: Seat) -> SeededChoices:
-        first = self._index - self._index % ROUND
+        first = self._index // self._span * ROUND
         return SeededChoices(f"{self._cell_key}/{seat.table}", first + seat.place)
 
 

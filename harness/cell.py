@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cases.case import seeded_case
+from ..cases.case import seeded_case, shape_span
 from ..cases.catalogue import OPS
 from ..cases.choices import ROUND
 from ..cases.draw import THEMES
@@ -133,7 +133,8 @@ def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -
                     failure = Failure(Trial(check, plan.oracle), fault, position)
                     failures.setdefault(symptom_of(fault), []).append(failure)
             size = plan.oracle.result_size if plan.oracle else 0
-            group = groups.setdefault((start, plan.case.draw.seat), position)
+            span = indices.start // shape_span(op, limits) if limits.shapes else start
+            group = groups.setdefault((span, plan.case.draw.seat), position)
             survey.cases.append(Surveyed(plan.calls, checks, size, group))
     return failures
 

@@ -45,7 +45,7 @@ def run_batches(
     try:
         for batch in batches:
             running.append(pool.submit(_run_in_job, batch, settings))
-            if len(running) > 16 * jobs:
+            if len(running) > 64 * jobs:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

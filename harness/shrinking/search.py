@@ -20,7 +20,7 @@ from .calls import Change, retried
 from .domain import Domain
 
 _MOST_CALLS = 400
-_COMPILED_SHARES = {"error": 1.0, "warning": 0.25, "gap": 0.2}
+_COMPILED_SHARES = {"error": 0.8, "warning": 0.25, "gap": 0.2}
 """Of the shapes that a compiling backend allows for 100 cases, for one finding."""
 _HANG_LIMIT = 0.2
 """Seconds that count as a hang while shrinking. The result is confirmed with the usual limit."""
