@@ -70,7 +70,9 @@ def _explain(
     expected = broken = oracle.expected(subject, STRICT, alternative)[position]
     if expected.bounds is EXACT:
         # A copy keeps every bit, but a conversion is arithmetic, which may flush subnormals.
-        had, got = (np.append(x[flags].real, x[flags].imag) for x in (expected.values, actual))
+        had, got = (
+            np.append(np.real(x[flags]), np.imag(x[flags])) for x in (expected.values, actual)
+        )
         is_lost = (got == 0) & np.isin(had, oracle.converted_subnormals(expected.dtype))
         is_flushed = (had != got).any() and (is_lost | (had == got)).all()
         return Miss(

@@ -69,7 +69,7 @@ class Oracle:
         scalars = np.array([x for x in arguments.values() if type(x) is float])
         if dtype.inexact:
             sources.append((dtype, widened(Array(dtype.name, (), packed(scalars, dtype)))))
-        parts = [(kind, np.append(x.real, x.imag)) for kind, x in sources if kind.inexact]
+        parts = [(kind, np.append(np.real(x), np.imag(x))) for kind, x in sources if kind.inexact]
         # Half types are converted by way of float32.
         limits = (min(kind.smallest_normal, float32.smallest_normal) for kind, _ in parts)
         small = [x[abs(x) < limit] for (_, x), limit in zip(parts, limits, strict=True)]

@@ -128,7 +128,9 @@ class Diagnosis:
         found = []
         for cause in earlier:
             own = [failure for failure in left if self.survey.explains(cause, failure)]
-            trial = own and retried(cause.example.trial, in_dtype(dtype, self.survey.dtype))
+            trial = (
+                retried(cause.example.trial, in_dtype(dtype, self.survey.dtype)) if own else None
+            )
             if trial and (fault := symptom.fault_in(remembered_verdict(trial, self.executor))):
                 found.append(replace(cause, failures=own, shrunk=Failure(trial, fault), entry=None))
                 left = [failure for failure in left if not self.survey.explains(cause, failure)]
