@@ -19,6 +19,9 @@ from .bounds import Miss, compare
 from .oracle import GRADIENTS, Oracle, Subject
 from .planning import Check
 
+PATHS = r"/\w+/\S+"
+"""A source file's path names no cause, though `/paddle/` has "pad" in it."""
+
 
 class Fault(NamedTuple):
     kind: str
@@ -102,7 +105,7 @@ def _of_invalid_call(cause: Cause, outcome: Outcome) -> Verdict:
     explains = cause.keywords == TYPES if raised.lacks == "kernel" else right_class
     if raised.lacks and not (explains and raised.lacks not in ("keyword", "native")):
         return Verdict(judged=False)
-    names_cause = re.search(cause.keywords, raised.message, re.IGNORECASE)
+    names_cause = re.search(cause.keywords, re.sub(PATHS, "", raised.message), re.IGNORECASE)
     if "NotImplementedError" in raised.classes and not names_cause:
         return Verdict(judged=False)
     if not right_class:

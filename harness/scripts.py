@@ -20,6 +20,7 @@ from ..protocol.programs import literal, program_of, variable_for, with_scalars
 from ..reference_impls.elements import widened
 from .backend import Description
 from .findings import Draft
+from .judge import PATHS
 from .settings import Settings
 
 _MOST_WRITTEN_OUT = 600
@@ -48,6 +49,7 @@ def script_for(draft: Draft, backend: Description, settings: Settings, dtype: st
         "title": title,
         "example": example,
         "dialect": dialect,
+        "paths": PATHS,
         "device": backend.device,
         "timeout": settings.timeout,
         "memory": settings.memory,
