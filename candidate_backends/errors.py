@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 
 MAX_MESSAGE = 2000
+COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Inexpressible(Exception):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -15,12 +14,11 @@ from ..protocol.calls import Call, Outcome, Raised
 from ..protocol.dtypes import DTYPES
 from ..protocol.programs import RAN_EAGERLY
 from .driver import Driver
-from .errors import MAX_MESSAGE, Inexpressible, Unavailable
+from .errors import COLOURS, MAX_MESSAGE, Inexpressible, Unavailable
 from .graphs import Functions
 
 MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
 """No case has results of more elements than the first, plus the second for each of its inputs'."""
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 class _Fault(Exception):
@@ -221,7 +219,7 @@ class Performer:
         return Raised(("Fallback",), what[:MAX_MESSAGE], "native") if what else None
 
     def _describe(self, error: Exception, code: CodeType | None = None) -> Raised:
-        message = _COLOURS.sub("", self._adapter.message(error)[:MAX_MESSAGE])
+        message = COLOURS.sub("", self._adapter.message(error)[:MAX_MESSAGE])
         if isinstance(error, Inexpressible):
             lacks = "spelling"
         elif isinstance(error, AttributeError) and code and error.name in code.co_names:

@@ -7,9 +7,10 @@ import os
 import re
 from contextlib import suppress
 
+from ..candidate_backends.errors import COLOURS
+
 _CAPACITY = 2**20
 _KEPT, _SHOWN = 2**16, 300
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ALARM = re.compile(r"what\(\)|Check failed|Assertion.* failed|LLVM ERROR|^F\d{4,8} ")
 
 
@@ -33,7 +34,7 @@ class Output:
     def last_line(self) -> str:
         """Or the last that says why C++ code gave up, as a stack or advice may follow that."""
         self.drain()
-        lines = _COLOURS.sub("", self._tail.decode(errors="replace")).strip().splitlines()
+        lines = COLOURS.sub("", self._tail.decode(errors="replace")).strip().splitlines()
         alarms = [line.strip()[:_SHOWN] for line in lines if _ALARM.search(line)]
         return "".join((alarms or lines)[-1:])[-_SHOWN:]
 

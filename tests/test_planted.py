@@ -31,7 +31,7 @@ def trials(tmp_path_factory):
 
 
 def test_the_bugs_cover_every_kind():
-    # Only an adapter that knows of a fallback can report one, and none does.
+    # A fallback needs a device or a graph: test_devices.py and test_graph_mode.py plant those.
     assert {kind for bug in BUGS.values() for kind in bug.kinds} == set(SEVERITIES) - {"fallback"}
 
 
