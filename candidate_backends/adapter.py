@@ -94,6 +94,10 @@ class Adapter(ABC):
         """Whether a graph could not be made, so that it need not be tried with other values."""
         return False
 
+    def spoils_worker(self, error: Exception) -> bool:
+        """Whether later calls would fail because of this refusal, and so need a fresh process."""
+        return False
+
     def fell_back(self) -> str | None:
         """What has run on another device since this was last asked, in a few words."""
         return None

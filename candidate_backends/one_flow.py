@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import traceback
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -107,3 +108,8 @@ class OneFlow(Adapter):
         if "missing required argument" in str(error):
             return "keyword"  # It says so before it looks at the keywords that it does not know.
         return "kernel" if _NO_KERNEL.search(str(error)) else super().lacks(error)
+
+    def spoils_worker(self, error: Exception) -> bool:
+        """After a graph's plan has failed, the next graph aborts."""
+        frames = traceback.walk_tb(error.__traceback__)
+        return any(frame.f_code.co_name == "finish_complie_and_init_runtime" for frame, _ in frames)

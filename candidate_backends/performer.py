@@ -229,7 +229,8 @@ class Performer:
         else:
             lacks = self._adapter.lacks(error)
         classes = tuple(kind.__name__ for kind in type(error).__mro__)
-        return Raised(classes, message, lacks, self._functions.compiles)
+        spoils = self._adapter.spoils_worker(error)
+        return Raised(classes, message, lacks, self._functions.compiles, spoils)
 
 
 @lru_cache(maxsize=4096)

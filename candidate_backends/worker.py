@@ -111,23 +111,29 @@ def _serve(
             os._exit(1)
 
     tasks: dict[str, Any] = {"spell": spell, "probe": Prober(driver, functions).probe}
+
+    def answer(task: str, batch: list[list[Any]]) -> None:
+        for calls in batch:
+            perform = tasks.get(task) or Performer(driver, functions).perform
+            previous = ...
+            for call in calls:
+                reply = perform(call)
+                raised = getattr(reply, "raised", None)
+                if raised and any(words in raised.message for words in _NO_ROOM):
+                    notices.send(("failed", f"the backend's disk is full: {raised.message!a}"))
+                    os._exit(1)
+                send(_SAME if reply == previous else pickle.dumps(reply, 5))
+                previous = reply
+                if raised and raised.spoils_worker:
+                    return
+
     notices.send(("ready", (os.getpid(), is_fork)))
     while True:
         addressee, task, size = notices.recv()
         if addressee != os.getpid():
             continue  # It was meant for a worker that died before reading it.
         try:
-            for calls in pickle.loads(os.pread(requests, size, 0)):
-                perform = tasks.get(task) or Performer(driver, functions).perform
-                previous = ...
-                for call in calls:
-                    reply = perform(call)
-                    raised = getattr(reply, "raised", None)
-                    if raised and any(words in raised.message for words in _NO_ROOM):
-                        notices.send(("failed", f"the backend's disk is full: {raised.message!a}"))
-                        os._exit(1)
-                    send(_SAME if reply == previous else pickle.dumps(reply, 5))
-                    previous = reply
+            answer(task, pickle.loads(os.pread(requests, size, 0)))
             notices.send(("done", None))
         except Exception as error:
             notices.send(("failed", _adapter_fault(error)))

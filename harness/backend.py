@@ -21,6 +21,7 @@ from .. import candidate_backends
 from ..protocol.calls import Call, Outcome, Probe
 from ..protocol.dialect import Dialect, Limits
 from ..protocol.processes import write_all
+from ..protocol.programs import outline_of
 from .environment import worker_environment
 from .errors import RunError
 from .memory import MemoryWatch, default_memory
@@ -52,6 +53,8 @@ class WorkerBackend:
         self._settings = settings
         self._description: Description | None = None
         self._used = False
+        self._costly_refusals: dict[object, Outcome] = {}
+        """Of the graphs that cost a worker, and would do so again with other values."""
         self.longest_call = 0.0
         """In seconds, of those that returned, give or take a quarter."""
         self.is_fork = False
@@ -84,6 +87,25 @@ class WorkerBackend:
 
     def perform(self, batch: Request, limit: float) -> list[Outcome]:
         """An outcome for each call, up to and including the first crash or timeout."""
+        outcomes: list[Outcome] = []
+        while waiting := _after(batch, len(outcomes)):
+            call, refusals = waiting[0][0], self._costly_refusals
+            if refusals and (key := outline_of(call, self.limits)) in refusals:
+                outcomes.append(refusals[key])
+                continue
+            outcomes += self._attempt([[call]] if refusals else waiting, limit)
+            last = outcomes[-1]
+            if last.is_fatal:
+                break
+            if last.raised and last.raised.spoils_worker:
+                self.refresh()
+                if self.limits.compiled and last.outputs is None:
+                    call = _after(batch, len(outcomes) - 1)[0][0]
+                    refusals[outline_of(call, self.limits)] = last
+        return outcomes
+
+    def _attempt(self, batch: Request, limit: float) -> list[Outcome]:
+        """Also stops after a refusal that spoils the worker."""
         self._await_ready()
         is_fresh = not self._used and not self._memory.has_killed
         outcomes, ending = self._request("perform", batch, limit)

@@ -53,7 +53,7 @@ class Judge:
         self._seen: dict[Subject, tuple[Sequence[Array | None], Fault | None]] = {}
 
     def verdict(self, check: Check, outcome: Outcome) -> Verdict:
-        if outcome.fault and (not check.refusal or outcome.fault[0] in ("crash", "timeout")):
+        if outcome.fault and (outcome.is_fatal or not check.refusal):
             return Verdict((Fault(*outcome.fault),))
         if check.refusal:
             return _of_invalid_call(check.refusal, outcome)
@@ -134,7 +134,7 @@ def _first_line(message: str) -> str:
 
 def _of_views(outcome: Outcome, returns_views: bool) -> Fault | None:
     if (not returns_views) not in outcome.views:
-        pairs = zip(outcome.views, outcome.outputs or (), strict=False) if returns_views else ()
+        pairs = zip(outcome.views, outcome.outputs or (), strict=True) if returns_views else ()
         is_untold = any(view is None and y.data for view, y in pairs)
         return _UNTOLD_VIEW if is_untold else None
     if returns_views:

@@ -106,7 +106,7 @@ def execute(
 
 def _effort(settings: Settings) -> int:
     """Roughly, in eager cases, what one case takes."""
-    return 20 if settings.mode == "graph" or settings.backend == "jax" else 1
+    return 1 if settings.mode == "eager" and settings.backend in ("torch", "numpy") else 20
 
 
 def _finish(tally: Tally, settings: Settings, backend: Description, folder: RunFolder) -> Cell:

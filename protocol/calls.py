@@ -69,6 +69,7 @@ class Raised(NamedTuple):
     lacks: Lack | None = None
     in_graph: bool = False
     """A compiler puts its own class and words around a refusal."""
+    spoils_worker: bool = False
 
 
 class Outcome(NamedTuple):
@@ -83,6 +84,10 @@ class Outcome(NamedTuple):
     """By the call, or by its backward pass if there are outputs."""
     fault: tuple[str, str] | None = None
     """The kind and description of what needs no reference to be seen as wrong."""
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.fault is not None and self.fault[0] in ("crash", "timeout")
 
 
 class Probe(NamedTuple):

@@ -6,8 +6,9 @@ import ast
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from .arrays import Array, named_arrays
+from .arrays import Array, map_arrays, named_arrays
 from .calls import Call
+from .dialect import Limits
 
 RAN_EAGERLY = "the call ran eagerly, and not as a graph"
 
@@ -39,6 +40,15 @@ def program_of(call: Call, spelling: str, is_tracing: str = "") -> Program:
     ]
     uses = [(x.dtype, x.layout, any(x is y for y in call.differentiate)) for x in arrays.values()]
     return Program(source, tensors, shapes, (source, *shapes, *uses))
+
+
+def outline_of(call: Call, limits: Limits) -> tuple[object, ...]:
+    """Equal for calls that surely share what is compiled for them."""
+    outline = map_arrays(lambda x: x._replace(data=b""), call.arguments)
+    if limits.compiled:
+        return repr(outline), call.form, len(call.differentiate), call.unknown
+    static = {name: float if type(value) is float else value for name, value in outline.items()}
+    return (repr(static),)
 
 
 def with_scalars(spelling: str, call: Call) -> str:

@@ -51,3 +51,10 @@ def test_a_graph_checks_outputs_and_has_no_gradients(tmp_path):
     findings = findings_of("oneflow", "--python", PYTHON, *selection, cwd=tmp_path)
     assert the(findings, "vstack", "missing", "no gradients")
     assert statuses(tmp_path)["vstack", "float32"] not in ("gap", "unchecked")
+
+
+def test_a_graph_with_no_kernel_is_a_gap_and_does_not_spoil_the_next(tmp_path):
+    selection = "--ops", "nn.ReflectionPad2d", "--dtypes", "int8", "--mode", "graph"
+    findings = findings_of("oneflow", "--python", PYTHON, *selection, cwd=tmp_path)
+    assert the(findings, "nn.ReflectionPad2d", "missing", "Cannot find the kernel")
+    assert "state" not in {finding["kind"] for finding in findings}

@@ -36,7 +36,8 @@ def outcome_of(plan, subject=None, damage=None):
         expected = plan.oracle.expected(of)
         return tuple(array(change(y.values).reshape(y.shape), y.dtype.name) for y in expected)
 
-    return Outcome(results(OUTPUTS), plan.oracle.strict.is_sequence, (), results(GRADIENTS))
+    views = (plan.case.op.returns_views,) * len(plan.oracle.strict.outputs)
+    return Outcome(results(OUTPUTS), plan.oracle.strict.is_sequence, views, results(GRADIENTS))
 
 
 def has_something_to_damage(results):

@@ -138,8 +138,8 @@ class Diagnosis:
 
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
-        # A refusal's words name its cause, and its shrunk example is confirmed alone in any case.
-        is_named = symptom.kind in ("raised", "accepted")
+        # These symptoms name their cause, and the shrunk example is confirmed alone in any case.
+        is_named = symptom.kind in ("raised", "accepted", "dtype", "shape")
         if key in executor.confirmed and (is_named or not executor.backend.restarts_cheaply):
             return True
         if recurs := bool(again(failure, executor)):

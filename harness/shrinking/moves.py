@@ -13,6 +13,7 @@ import numpy as np
 
 from ...protocol.arrays import Array, map_arrays, named_arrays
 from ...protocol.calls import Call
+from ...reports.model import SEVERITIES
 from ..causes.traits import LARGE, SMALL, is_option
 from . import tensors
 from .calls import (
@@ -42,7 +43,10 @@ VALUE_CLASSES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def shrink(search: Search) -> None:
-    """Until no move helps. Rounding errors come and go with any change, so they get one pass."""
+    """Until no move helps. Rounding errors come and go with any change, so they get one pass.
+
+    So do gaps and wordings, which seldom depend on values or sizes.
+    """
     kind = search.failure.fault.kind
     moves = [_form, _gradients, _known_axes, shrink_sizes, _layouts, _operands, _scalars, _values]
     with suppress(OutOfBudget):
@@ -50,7 +54,7 @@ def shrink(search: Search) -> None:
             before = search.failure
             for move in moves[:-1] if kind == "precision" else moves:
                 move(search)
-            if search.failure is before or kind in ("precision", "range"):
+            if search.failure is before or SEVERITIES[kind] != "error":
                 return
 
 
@@ -165,10 +169,15 @@ def _values(search: Search) -> None:
     def attempt(argument: str | None, make: Values) -> bool:
         return search.attempt(on_values(argument, search.dtype, make))
 
+    def is_done(argument: str) -> bool:
+        return argument == "out" or _is_plain(search, argument)
+
     attempt(None, lambda _, plain: plain)
+    if all(map(is_done, _by_argument(search))):
+        return
     for argument in _by_argument(search):
         attempt(argument, lambda _, plain: plain)
-        if argument == "out" or _is_plain(search, argument):
+        if is_done(argument):
             continue
         for make in (without_signs, _signed, *map(without_class, VALUE_CLASSES)):
             attempt(argument, make)

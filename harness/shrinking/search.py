@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from ...protocol.arrays import map_arrays
 from ...protocol.calls import Call
 from ...protocol.dialect import Limits
 from ...protocol.dtypes import DType
+from ...protocol.programs import outline_of
 from ..causes.cause import Cause
 from ..causes.symptoms import Failure, Symptom, passes, symptom_of
 from ..causes.traits import Detail, Traits, traits_of
@@ -73,7 +73,7 @@ class Search:
         self._tried = {call_key(failure.trial.call)}
         self._calls = 0
         self._limits = executor.backend.limits
-        self._programs = {_program(self.call, self._limits)} if self._limits.shapes else set()
+        self._programs = {outline_of(self.call, self._limits)} if self._limits.shapes else set()
         self._most_programs = _COMPILED_SHARES[self._symptom.severity] * (self._limits.shapes or 0)
 
     @property
@@ -114,7 +114,7 @@ class Search:
     def outcome(self, trial: Trial) -> tuple[Failure | None, bool]:
         """The trial's failure with the symptom, if it has one, and whether it passed."""
         # Where each new shape is compiled, only so many are tried. Other values cost nothing.
-        program = self._limits.shapes and _program(trial.call, self._limits)
+        program = self._limits.shapes and outline_of(trial.call, self._limits)
         if program and program not in self._programs and len(self._programs) > self._most_programs:
             return None, False
         self._calls += 1
@@ -137,12 +137,3 @@ class Search:
 def _was_compiled(verdict: Verdict, limits: Limits) -> bool:
     is_accepted = any(fault.kind == "accepted" for fault in verdict.faults)
     return bool(verdict.compared) or is_accepted or (limits.compiled and verdict.judged)
-
-
-def _program(call: Call, limits: Limits) -> tuple[object, ...]:
-    """Equal for calls that surely share what is compiled for them."""
-    outline = map_arrays(lambda x: x._replace(data=b""), call.arguments)
-    if limits.compiled:
-        return repr(outline), call.form, len(call.differentiate), call.unknown
-    static = {name: float if type(value) is float else value for name, value in outline.items()}
-    return (repr(static),)
