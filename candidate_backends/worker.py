@@ -9,28 +9,14 @@ descends from it when the harness goes. The host loads the backend, and forks wo
 
 from __future__ import annotations
 
-import errno
-import gc
 import json
 import os
-import pickle
-import resource
-import signal
 import sys
 import types
-import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
-
-if TYPE_CHECKING:
-    from ..protocol.calls import Call
-    from .driver import Driver
-
-_SAME = pickle.dumps(...)
-"""Stands for a repeat of the last reply, which most forms of a case give."""
-_NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
+from typing import Any, NoReturn
 
 
 def main(target: dict[str, Any], socket: int, requests: int, replies: int) -> NoReturn:
@@ -41,114 +27,13 @@ def main(target: dict[str, Any], socket: int, requests: int, replies: int) -> No
     adopt_orphans()
     host = os.fork()
     if host == 0:
-        _host(target, notices, requests, replies)
+        from . import hosting  # It imports NumPy, which the keeper has no use for.
+
+        hosting.host(target, notices, requests, replies)
     code = keep(host, socket)
     with suppress(ConnectionError):
         notices.send(("ended", code))
     os._exit(0)
-
-
-def _host(target: dict[str, Any], notices: Connection, requests: int, replies: int) -> NoReturn:
-    from ..protocol.processes import die_with_parent
-    from .driver import Driver
-    from .registry import load_adapter
-
-    die_with_parent()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    warnings.simplefilter("ignore")
-    with suppress(OSError):  # Should the machine run out of memory, Linux kills this first.
-        Path("/proc/self/oom_score_adj").write_text("1000")
-    notices.send(("loading", os.getpid()))
-    try:
-        driver = Driver(adapter := load_adapter(**target))
-        facts = {name: str(fact) for name, fact in adapter.describe().items()}
-        notices.send(
-            ("loaded", (facts, driver.dialect, driver.limits, adapter.device, list(adapter.names)))
-        )
-    except Exception as error:
-        notices.send(("failed", _adapter_fault(error)))
-        os._exit(1)
-    # Keeps the collector from walking, and so copying, the framework's objects in every fork.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    # Importing a framework takes seconds and forking takes milliseconds, so fresh workers are forks
-    # of this one. That is only safe while there is a single thread and no device context.
-    while target["device"] == "cpu" and _is_single_threaded():
-        child = os.fork()
-        if child == 0:
-            die_with_parent()
-            os.setpgid(0, 0)
-            _serve(driver, notices, requests, replies, is_fork=True)
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        with suppress(OSError):  # The processes that its calls started go with it.
-            os.killpg(child, signal.SIGKILL)
-        notices.send(("died", code))
-    _serve(driver, notices, requests, replies, is_fork=False)
-
-
-def _serve(
-    driver: Driver, notices: Connection, requests: int, replies: int, is_fork: bool
-) -> NoReturn:
-    from ..protocol.processes import write_all
-    from .errors import Inexpressible
-    from .graphs import Functions
-    from .performer import Performer
-    from .probes import Prober
-
-    functions = Functions(driver)
-
-    def spell(call: Call) -> str | None:
-        try:
-            return driver.adapter.spell(call)
-        except Inexpressible:
-            return None
-
-    def send(data: bytes) -> None:
-        try:
-            write_all(replies, data)
-        except OSError as error:
-            notices.send(("unwritable", error.strerror))
-            os._exit(1)
-
-    tasks: dict[str, Any] = {"spell": spell, "probe": Prober(driver, functions).probe}
-
-    def answer(task: str, batch: list[list[Any]]) -> None:
-        for calls in batch:
-            perform = tasks.get(task) or Performer(driver, functions).perform
-            previous = ...
-            for call in calls:
-                reply = perform(call)
-                raised = getattr(reply, "raised", None)
-                if raised and any(words in raised.message for words in _NO_ROOM):
-                    notices.send(("failed", f"the backend's disk is full: {raised.message!a}"))
-                    os._exit(1)
-                send(_SAME if reply == previous else pickle.dumps(reply, 5))
-                previous = reply
-                if raised and raised.spoils_worker:
-                    return
-
-    notices.send(("ready", (os.getpid(), is_fork)))
-    while True:
-        addressee, task, size = notices.recv()
-        if addressee != os.getpid():
-            continue  # It was meant for a worker that died before reading it.
-        try:
-            answer(task, pickle.loads(os.pread(requests, size, 0)))
-            notices.send(("done", None))
-        except Exception as error:
-            notices.send(("failed", _adapter_fault(error)))
-
-
-def _is_single_threaded() -> bool:
-    return len(list(Path("/proc/self/task").glob("*"))) == 1
-
-
-def _adapter_fault(error: Exception) -> str:
-    from .errors import MAX_MESSAGE, Unavailable, located
-
-    if isinstance(error, Unavailable):
-        return str(error)[:MAX_MESSAGE]
-    return f"the adapter could not drive the backend: {located(error)}"
 
 
 if __name__ == "__main__":
