@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..protocol.calls import MODULE_STATE, Call, Lack
+from ..protocol.declarations import Accuracy, Supports
 from ..protocol.dialect import Dialect, Mode
 from .errors import MAX_MESSAGE, Inexpressible
 from .spelling import Names, spell
@@ -42,6 +43,8 @@ class Adapter(ABC):
     and options 100 cases may have."""
     graph_shapes: int = 12
     """The same in graph mode."""
+    supports: Supports = {}
+    accuracy: Accuracy = {}
 
     def __init__(self, device: str, mode: Mode) -> None:
         """Raises Unavailable if it cannot use them. It may set `device` to the full name."""

@@ -1,6 +1,7 @@
 """All that an adapter outside opparity may import."""
 
 from ..protocol.calls import Call, Lack
+from ..protocol.declarations import Accuracy, Supports
 from ..protocol.dialect import Dialect, Mode
 from .adapter import Adapter, quoted
 from .errors import Inexpressible, Unavailable
@@ -10,6 +11,7 @@ from .spelling import Spelling
 from .torch_like import TorchLike
 
 __all__ = [
+    "Accuracy",
     "Adapter",
     "Call",
     "Dialect",
@@ -17,6 +19,7 @@ __all__ = [
     "Lack",
     "Mode",
     "Spelling",
+    "Supports",
     "TorchLike",
     "Unavailable",
     "key_of",

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..protocol.arrays import Array
+from ..protocol.declarations import plain
 from ..protocol.dialect import PRELUDE, Limits
 from .adapter import Adapter
 from .errors import Inexpressible, Unavailable
@@ -42,6 +43,13 @@ class Driver:
         if adapter.mode == "eager":
             return Limits(adapter.shapes, layouts)
         return Limits(adapter.graph_shapes, layouts, True, "{shapes}" in self.dialect.compile)
+
+    def description(self) -> tuple[Any, ...]:
+        """What the harness must know of the backend, in types that need no framework."""
+        adapter = self.adapter
+        facts = {name: str(fact) for name, fact in adapter.describe().items()}
+        declared = plain(adapter.supports), plain(adapter.accuracy)
+        return facts, self.dialect, self.limits, adapter.device, list(adapter.names), *declared
 
     def function(self, field: str, parameters: str = "tensor") -> Callable[..., Any]:
         """Of one of the dialect's expressions. If that is empty, it returns 0."""

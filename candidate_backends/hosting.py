@@ -36,11 +36,8 @@ def host(target: dict[str, Any], notices: Connection, requests: int, replies: in
         Path("/proc/self/oom_score_adj").write_text("1000")
     notices.send(("loading", os.getpid()))
     try:
-        driver = Driver(adapter := load_adapter(**target))
-        facts = {name: str(fact) for name, fact in adapter.describe().items()}
-        notices.send(
-            ("loaded", (facts, driver.dialect, driver.limits, adapter.device, list(adapter.names)))
-        )
+        driver = Driver(load_adapter(**target))
+        notices.send(("loaded", driver.description()))
     except Exception as error:
         notices.send(("failed", _adapter_fault(error)))
         os._exit(1)

@@ -25,6 +25,10 @@ def numpy_names(np: str, scipy: str) -> dict[str, str | Spelling]:
         "digamma": Spelling(f"{scipy}.special.digamma", "input", ["out"]),
         "special.digamma": Spelling(f"{scipy}.special.digamma", "input", ["out"]),
         "special.psi": Spelling(f"{scipy}.special.psi", "input", ["out"]),
+        **{
+            name: Spelling(f"{scipy}.special.{name}", "input, axis=dim")
+            for name in ("softmax", "log_softmax")
+        },
         "nn.functional.pad": Spelling(f"{np}.pad", _pad),
         "nn.ReflectionPad2d": Spelling(f"{np}.pad", _reflection_pad_2d),
         "cdist": Spelling(f"{scipy}.spatial.distance.cdist", _cdist),

@@ -52,8 +52,11 @@ def plug_ins() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=ENTRY_POINTS)}
 
 
-def load_adapter(backend: str, device: str, mode: Mode, imports: Sequence[str]) -> Adapter:
+def load_adapter(
+    backend: str, device: str, mode: Mode, imports: Sequence[str], folders: Sequence[str] = ()
+) -> Adapter:
     """The framework is imported first, as a plug-in's library may need its symbols."""
+    sys.path += folders
     kind = _adapter_class(backend)
     for name in imports:
         imported(name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -52,9 +53,6 @@ class TorchLike(Adapter):
             ) from error
         self.device = str(sample.device)
         self.dialect = self._dialect()
-        self._fallbacks = None
-        if not self._on_cpu and hasattr(torch, "library"):
-            self._fallbacks = FallbackWatch(torch, sample.device.type)
         if self._on_cpu and self.dialect.gradients:
             self._warm_up(sample)
 
@@ -113,6 +111,12 @@ class TorchLike(Adapter):
 
     def fell_back(self) -> str | None:
         return self._fallbacks and self._fallbacks.take()
+
+    @cached_property
+    def _fallbacks(self) -> FallbackWatch | None:
+        """It changes the whole process, so it is made only if it is asked."""
+        is_needed = not self._on_cpu and hasattr(self._torch, "library")
+        return FallbackWatch(self._torch, self.device.partition(":")[0]) if is_needed else None
 
     def _dialect(self) -> Dialect:
         torch, functions = self._torch, [helpers.compiled, key_of, reloaded]

@@ -10,6 +10,7 @@ from ..protocol.dtypes import DTYPES, DType, float32, float64
 from .choices import ROUND, Choices, SeededChoices
 from .declaration import Op
 from .draw import Arguments, Draw
+from .scope import WHOLE, Outside, Scope
 
 
 class Case(NamedTuple):
@@ -19,23 +20,45 @@ class Case(NamedTuple):
     """The rest of the case's choices: upstream gradients, destinations, earlier calls."""
 
 
-def make_case(op: Op, dtype: DType, choices: Choices, limits: Limits = NO_LIMITS) -> Case:
-    draw = Draw(choices, dtype, limits)
+def make_case(
+    op: Op,
+    dtype: DType,
+    choices: Choices,
+    limits: Limits = NO_LIMITS,
+    scope: Scope = WHOLE,
+    size: str | None = None,
+) -> Case:
+    """Raises Outside if these choices lead to no call in the scope."""
+    draw = Draw(choices, dtype, limits, scope, size)
+    arguments, defaults = _arguments(op, draw), op.signature.defaults
+    for name, value in draw.fixed.items():
+        arguments[name] = value
+        if name in defaults and value == defaults[name]:
+            del arguments[name]
+    if scope is not WHOLE and not scope.has_inputs(arguments, defaults):
+        raise Outside
+    return Case(op, arguments, draw)
+
+
+def _arguments(op: Op, draw: Draw) -> Arguments:
+    dtype = draw.dtype
     if draw.size == "invalid" and op.mistakes:
         arguments = draw.deal("mistakes", op.mistakes)(draw)
         # A mistake that has nothing of this dtype, such as another dtype, is charged to one cell.
-        if dtype is op.main_dtype or any(
-            x.dtype == dtype.name for x in named_arrays(arguments).values()
-        ):
-            return Case(op, arguments, draw)
+        is_charged = dtype is op.main_dtype or op.main_dtype.name not in draw.scope.dtypes
+        if is_charged or any(x.dtype == dtype.name for x in named_arrays(arguments).values()):
+            return arguments
         draw.dtype, draw.size = dtype, "small"
         draw.triggers = {draw.size, draw.kind}
-    return Case(op, op.generate(draw), draw)
+    return op.generate(draw)
+
+
+def seeded_choices(op: Op, dtype: DType, seed: int, index: int, limits: Limits) -> Choices:
+    return SeededChoices(f"{seed}/{op.name}/{dtype.name}", index, shape_span(op, limits))
 
 
 def seeded_case(op: Op, dtype: DType, seed: int, index: int, limits: Limits = NO_LIMITS) -> Case:
-    choices = SeededChoices(f"{seed}/{op.name}/{dtype.name}", index, shape_span(op, limits))
-    return make_case(op, dtype, choices, limits)
+    return make_case(op, dtype, seeded_choices(op, dtype, seed, index, limits), limits)
 
 
 def shape_span(op: Op, limits: Limits) -> int:
@@ -53,6 +76,7 @@ def lookalike(case: Case) -> Arguments:
         name: value
         for name, value in (op.signature.defaults | case.arguments).items()
         if isinstance(value, int | float) or name in op.words or _is_integers(value)
+        if name not in draw.fixed
     }
     change = draw.pick([*scalars, *scalars, "the values", "the dtype"])
     if change in scalars:
@@ -63,7 +87,8 @@ def lookalike(case: Case) -> Arguments:
         if dtype is not draw.dtype:
             return array
         if change == "the dtype":
-            dtype = float64 if dtype is float32 else float32
+            others = (d for d in (float32, float64, *op.dtypes) if d.name in draw.scope.dtypes)
+            dtype = next((other for other in others if other is not dtype), dtype)
         return draw.tensor(array.shape, dtype, kind="ordinary").dense()
 
     return map_arrays(other_array, case.arguments)

@@ -32,15 +32,19 @@ class Choices(Protocol):
         """Choices that a driver may make the same for all cases that ask with this seat."""
         ...
 
+    def again(self, attempt: int) -> Choices:
+        """Others for the same seat, as those before led outside a scope."""
+        ...
+
 
 class SeededChoices:
     """The choices of one case. They depend on nothing but the cell's key and the case's index."""
 
-    def __init__(self, cell_key: str, index: int, span: int = ROUND) -> None:
+    def __init__(self, cell_key: str, index: int, span: int = ROUND, attempt: int = 0) -> None:
         """`span` cases in a row share what is asked for with one seat."""
-        self._cell_key, self._index, self._span = cell_key, index, span
+        self._cell_key, self._index, self._span, self._attempt = cell_key, index, span, attempt
         # Of Random's methods, only random() is promised the same stream in every Python version.
-        self._random = Random(crc32(cell_key.encode()) << 40 | index).random
+        self._random = Random(attempt << 72 | crc32(cell_key.encode()) << 40 | index).random
 
     def below(self, limit: int) -> int:
         return int(self._random() * limit)
@@ -50,6 +54,8 @@ class SeededChoices:
 
         So a rare trigger is never missed by luck, and each mode of an op meets each size class.
         """
+        if self._attempt and seat:
+            return self.below(limit)
         round_, place = divmod(self._index, ROUND)
         table, place, count = seat or Seat("", place, ROUND)
         card = _shuffled(f"{self._cell_key}/{round_}/{table}/{deck}", count)[place]
@@ -57,7 +63,11 @@ class SeededChoices:
 
     def shared_at(self, seat: Seat) -> SeededChoices:
         first = self._index // self._span * ROUND
-        return SeededChoices(f"{self._cell_key}/{seat.table}", first + seat.place)
+        key = f"{self._cell_key}/{seat.table}"
+        return SeededChoices(key, first + seat.place, attempt=self._attempt)
+
+    def again(self, attempt: int) -> SeededChoices:
+        return SeededChoices(self._cell_key, self._index, self._span, attempt) if attempt else self
 
 
 @lru_cache(maxsize=64)

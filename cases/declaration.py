@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ..protocol.calls import Form, Signature
+from ..protocol.declarations import Supports, overridden
 from ..protocol.dtypes import DType, float32
 from ..reference_impls.ops import REFERENCES
 from .choices import ROUND
 from .draw import Arguments, Draw
+from .scope import WHOLE, Scope
 
 Generator = Callable[[Draw], Arguments]
 
@@ -39,6 +42,10 @@ class Op:
     returns_views: bool = False
     is_procedure: bool = False
     """Whether it is several calls, and so has one form, no gradient and no graph."""
+    core_axes: int | None = None
+    """If its operands broadcast: how many of their last axes do not."""
+    indices: Sequence[str] = ()
+    """The parameters that hold indices or lengths."""
 
     @property
     def main_dtype(self) -> DType:
@@ -61,11 +68,21 @@ class Op:
             any(p.kind is p.VAR_POSITIONAL for p in parameters),
         )
 
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.aliases, *filter(None, [self.module])]
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """With their types."""
+        hints = get_type_hints(REFERENCES[self.name])
+        return {name: hint for name, hint in hints.items() if name != "return"}
+
     @cached_property
     def words(self) -> dict[str, tuple[str, ...]]:
         """The values that each string parameter may take."""
-        hints = get_type_hints(REFERENCES[self.name])
-        return {name: get_args(hint) for name, hint in hints.items() if get_origin(hint) is Literal}
+        hints = self.parameters.items()
+        return {name: get_args(hint) for name, hint in hints if get_origin(hint) is Literal}
 
     @cached_property
     def forms(self) -> tuple[Form, ...]:
@@ -83,6 +100,35 @@ class Op:
     def rare_forms(self) -> tuple[Form, ...]:
         """The aliases' other forms, which take turns."""
         return tuple(form for alias in self.aliases for form in self._spellings(alias))
+
+    def scope(self, supports: Supports) -> Scope:
+        for pattern, own in supports.get("ops", {}).items():
+            if any(fnmatchcase(name, pattern) for name in self.names):
+                supports = overridden(supports, own)
+        facts: dict[str, Any] = {key: fact for key, fact in supports.items() if key != "ops"}
+        if not facts:
+            return WHOLE
+        options = facts.pop("one_of", {}) | {k: [v] for k, v in facts.pop("fixed", {}).items()}
+        facts["options"] = {
+            name: [tuple(value) if type(value) is list else value for value in values]
+            for name, values in options.items()
+            if name in self.parameters
+        }
+        facts["types"] = {k: v for k, v in facts.get("types", {}).items() if k in self.parameters}
+        if "forms" in facts:
+            facts["forms"] = [self.forms[0], *self._forms_among(facts["forms"])]
+        if "permuted" in facts.get("layouts", ()):
+            facts["layouts"] = [*facts["layouts"], "channels-last"]
+        facts["ranks"] = sorted(facts.get("ranks", ()))
+        if self.is_procedure:  # Its shapes are the module's.
+            facts |= {"ranks": (), "multiples": ()}
+        return Scope(**facts, indices=self.indices, core_axes=self.core_axes)
+
+    def _forms_among(self, kinds: Sequence[str]) -> Iterator[Form]:
+        for form in (*self.forms[1:], *self.rare_forms):
+            is_alias = form.path.removesuffix("_") in self.aliases
+            if form.style in (*kinds, "function") and (not is_alias or "alias" in kinds):
+                yield form
 
     def _spellings(self, path: str) -> list[Form]:
         forms = [] if self.signature.variadic else [Form("keywords", path)]

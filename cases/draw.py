@@ -15,14 +15,16 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol.arrays import Array, Shape, guards
+from ..protocol.arrays import Array, Layout, Shape, guards
 from ..protocol.dialect import NO_LIMITS, Limits
-from ..protocol.dtypes import ALL, DType
+from ..protocol.dtypes import ALL, DType, float32
 from ..reference_impls.elements import packed, widened
 from . import values as value_kinds
 from .choices import Choices, Seat
-from .chooser import MAX_ELEMENTS, Chooser
+from .chooser import MAX_ELEMENTS, Chooser, Option
 from .layouts import LAYOUTS, draw_layout
+from .scope import WHOLE, Outside, Scope
+from .shapes import Shapes
 
 Arguments = dict[str, Any]
 
@@ -37,12 +39,6 @@ _SHARES = {
     "invalid": 13,
 }
 _SEATS = [Seat(size, place, count) for size, count in _SHARES.items() for place in range(count)]
-_POWERS = {
-    "medium": (8, 16, 32, 32, 64, 64, 128),
-    "wide": (8, 16, 32, 32, 64),
-    "long": (256, 256, 512, 512, 1024, 1024, 2048),
-    "large": (4096, 4096, 8192, 16384),
-}
 _KINDS = {
     "long": value_kinds.KINDS_FOR_LONG_ROWS,
     "large": value_kinds.KINDS_FOR_LONG_ROWS,
@@ -51,9 +47,6 @@ _KINDS = {
 }
 THEMES = (*_SHARES, *value_kinds.MAKERS, *LAYOUTS)
 """What the cases of every op should come to have."""
-_HUGE = 65537
-_BROADCASTS = ("none",) * 3 + ("parts",) * 3 + ("crossed", "0-d")
-_SMALL = (2, 1, 3, 2, 3, 4, 5)
 
 
 def _distinct_shapes(seat: Seat, total: int) -> int:
@@ -63,13 +56,23 @@ def _distinct_shapes(seat: Seat, total: int) -> int:
     return min(max(1, round(total * seat.size / len(_SEATS))), seat.size)
 
 
-class Draw(Chooser):
-    def __init__(self, choices: Choices, dtype: DType, limits: Limits = NO_LIMITS) -> None:
-        self.dtype, self.limits = dtype, limits
+class Draw(Shapes):
+    def __init__(
+        self,
+        choices: Choices,
+        dtype: DType,
+        limits: Limits = NO_LIMITS,
+        scope: Scope = WHOLE,
+        size: str | None = None,
+    ) -> None:
+        """`size` stands in for the seat's own size class."""
+        self.dtype, self.limits, self.scope = dtype, limits, scope
         self.content = content = Chooser(choices)
         seat = content.seat = content.deal("size", _SEATS)
-        self.size, self.repeat = seat.table, 0
+        self.size, self.repeat = size or seat.table, 0
         """`repeat` tells apart the cases that share their shapes."""
+        if not {"invalid": scope.invalid_calls, "empty": scope.empty}.get(self.size, True):
+            self.size = "medium"
         if limits.shapes:
             count = _distinct_shapes(seat, limits.shapes)
             self.repeat, place = divmod(seat.place, count)
@@ -77,88 +80,29 @@ class Draw(Chooser):
             choices = choices.shared_at(seat)
         super().__init__(choices)
         self.seat = seat
+        self.fixed = {name: self.deal(name, values) for name, values in scope.options.items()}
         self.kind = content.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
         self.scale = value_kinds.draw_scale(content, self.kind, dtype.real)
         if self.size == "huge" and dtype.inexact:
             self.scale = 1.0  # Keeps a float16 sum of squares in range, and so decisive.
         self.strided = self.deal("layouts", (False, True, True)) and limits.layouts
         self.triggers = {self.size, self.kind}
-        """What this case exercises, for the report."""
         self.skipped_styles: set[str] = set()
         """The forms that these arguments cannot be given in."""
 
-    def length(self, at_most: int = _HUGE) -> int:
-        """A length in the theme's size class: mostly one on either side of a power of two."""
-        if self.size == "empty":
-            return 0
-        if self.size == "huge" and at_most >= _HUGE:
-            return _HUGE
-        if self.size in ("small", "invalid"):
-            return self.pick(_SMALL)
-        power = min(self.pick(_POWERS.get(self.size, _POWERS["large"])), at_most - 1)
-        return power + self.pick((0, 1, -1, 1, -self.below(power // 2), -self.below(power // 2)))
-
-    def shape(self, min_rank: int = 0, max_rank: int = 4, *, focus: int | None = None) -> Shape:
-        """The theme's length goes mostly on the axis `focus`, which the op works along."""
-        if self.size not in ("small", "invalid"):
-            min_rank = min(max_rank, max(min_rank, 2 if self.size == "wide" else 1))
-        ranks = range(min_rank, max_rank + 1)
-        rank = self.pick([*ranks, *(rank for rank in ranks if 1 <= rank <= 3)])
-        return self.shape_of_rank(rank, focus)
-
-    def shape_of_rank(self, rank: int, focus: int | None = None) -> Shape:
-        shape = [self.pick(_SMALL) for _ in range(rank)]
-        if rank == 0 or self.size in ("small", "invalid"):
-            return tuple(shape)
-        strays = focus is None or self.chance(60 if self.size == "empty" else 20)
-        axis = self.pick((rank - 1, self.below(rank))) if strays else focus
-        if focus is not None and self.size == "huge":
-            axis = focus
-        axes = [(axis or 0) % rank]
-        if self.size == "wide" and rank > 1:
-            axes.append((axes[0] + self.between(1, rank - 1)) % rank)
-        for axis in axes:
-            shape[axis] = self.length()
-        # Time goes into the theme's length, not into many rows of it.
-        while math.prod(shape) > 4200 and (
-            others := [a for a in range(rank) if a not in axes and shape[a] > 1]
-        ):
-            shape[self.pick(others)] -= 1
-        return tuple(shape)
-
-    def part_of(self, shape: Shape) -> Shape:
-        """A shape that broadcasts to `shape`."""
-        if not shape or self.chance(15):
-            return ()
-        kept = shape[self.pick((0, self.below(len(shape)))) :]
-        return tuple(1 if self.chance(30) else length for length in kept)
-
-    def broadcasting(self, shape: Shape, count: int) -> list[Shape]:
-        """Shapes that broadcast together, any of which may be the smaller one."""
-        how = self.deal("broadcasting", _BROADCASTS)
-        if how == "none":
-            return [shape] * count
-        self.triggers.add("broadcasting")
-        if how == "crossed" and self.size != "huge":
-            owners = self.shuffled([axis % count for axis in range(len(shape))])
-            return [
-                tuple(n if owner == operand else 1 for n, owner in zip(shape, owners, strict=True))
-                for operand in range(count)
-            ]
-        shapes = [() if how == "0-d" else self.part_of(shape) for _ in range(count)]
-        if self.size == "huge" or self.chance(85):
-            shapes[self.pick((0, self.below(count)))] = shape
-        return shapes
-
-    def axis(self, axis: int, rank: int) -> int:
-        """An axis as a `dim`, counted from either end."""
-        return axis - max(rank, 1) if self.chance(50) else axis
+    def option(self, name: str, values: Sequence[Option]) -> Option:
+        """For a parameter that other choices depend on. The rest are fixed afterwards."""
+        return self.fixed[name] if name in self.fixed else self.deal(name, values)
 
     def other_dtype(self, shape: Shape, among: Sequence[DType] = ALL, percent: int = 18) -> DType:
         """For an operand of this shape: mostly the cell's own dtype."""
         # A 0-d operand promotes by a rule of its own, which shows when it is the wider one.
         if not self.chance(percent if shape else 3 * percent):
             return self.dtype
+        if self.scope is not WHOLE:
+            among = [dtype for dtype in among if self.scope.has_dtypes(self.dtype, dtype)]
+            if set(among) <= {self.dtype}:
+                return self.dtype
         self.triggers.add("mixed dtypes")
         widest = [dtype for dtype in among if dtype.category is self.dtype.category][-1:]
         return self.pick(widest if widest and self.chance(20 if shape else 50) else among)
@@ -177,9 +121,21 @@ class Draw(Chooser):
         transform: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> Array:
         """Values of the theme's kind, some of which may coincide with those of `near`."""
-        dtype, content = dtype or self.dtype, self.content
-        repeated_axis, distinct = None, shape
-        if self.strided and shape and self.size != "huge" and self.chance(10):
+        shape = self.in_scope(shape) if self.scope.limits_shapes else shape
+        return self._filled(shape, dtype or self.dtype, kind, scale, near, transform)
+
+    def _filled(
+        self,
+        shape: Shape,
+        dtype: DType,
+        kind: str | None,
+        scale: float | None,
+        near: Array | None = None,
+        transform: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> Array:
+        content, repeated_axis, distinct = self.content, None, shape
+        may_repeat = self.strided and self.size != "huge" and "expanded" in self.scope.layouts
+        if may_repeat and shape and self.chance(10):
             repeated_axis = self.below(len(shape))
             distinct = tuple(min(n, 1) if a == repeated_axis else n for a, n in enumerate(shape))
         kind = kind or self.kind
@@ -201,7 +157,8 @@ class Draw(Chooser):
         """Given values, rounded to `dtype` and laid out as the theme has it."""
         layout = None
         if repeated_axis is not None or (self.strided and self.chance(75)):
-            layout = draw_layout(self, shape, repeated_axis)
+            layout = self._layout(shape, repeated_axis)
+        if layout:
             self.triggers.add(layout.name)
         return Array(dtype.name, shape, packed(np.asarray(values), dtype), layout)
 
@@ -226,11 +183,11 @@ class Draw(Chooser):
         """A gradient to send into an output: random, and never all ones."""
         # These two themes test long sums, which the backward pass of a broadcast also has.
         follows = self.kind in ("sparse", "same sign") and self.content.chance(50)
-        return self.tensor(shape, dtype, kind=self.kind if follows else "ordinary", scale=1.0)
+        return self._filled(shape, dtype, self.kind if follows else "ordinary", 1.0)
 
     def destination(self, shape: Shape, dtype: DType) -> Array:
         """A tensor for `out=`, full of guard values and with more of them around it."""
-        layout = draw_layout(self, shape) if self.chance(60) and self.limits.layouts else None
+        layout = self._layout(shape) if self.chance(60) and self.limits.layouts else None
         return Array(dtype.name, shape, guards(dtype.name, math.prod(shape)), layout)
 
     def scalar(self, near: Array | None = None) -> int | float:
@@ -248,7 +205,8 @@ class Draw(Chooser):
             return bool(value) if near.dtype == "bool" else value
         if source < 17:
             value = c.between(-20, 20) / 10 * scale
-            return value if dtype.inexact or source == 16 else self._int64(value)
+            promotes = source == 16 and self.scope.has_dtypes(dtype, float32)
+            return value if dtype.inexact or promotes else self._int64(value)
         if source < 19:
             value = c.pick(value_kinds.specials(dtype))
             return value if dtype.inexact else self._int64(min(max(value, dtype.min), dtype.max))
@@ -262,11 +220,17 @@ class Draw(Chooser):
         """Some of these arguments, so that the backend's own defaults are tested too."""
         return {name: value for name, value in arguments.items() if self.chance(percent)}
 
+    def _layout(self, shape: Shape, repeated_axis: int | None = None) -> Layout | None:
+        layout = draw_layout(self, shape, repeated_axis, self.scope.layouts)
+        return layout if self.scope.has_layout(shape, layout) else None
+
     @staticmethod
     def _int64(value: float) -> int:
         return min(max(round(value), -(2**63)), 2**63 - 1)
 
     def _values(self, count: int, dtype: DType, kind: str, scale: float) -> np.ndarray:
+        if count > MAX_ELEMENTS and self.scope.multiples:
+            raise Outside
         if count > MAX_ELEMENTS:
             raise ValueError(f"a generator asked for {count} elements, over {MAX_ELEMENTS}")
         if count == 0:

@@ -13,14 +13,15 @@ from ..cases.catalogue import OPS
 from ..cases.choices import SeededChoices
 from ..cases.draw import Draw
 from ..cases.layouts import LAYOUTS
+from ..cases.scope import Scope
 from ..cases.values import specials, to_integers
 from ..protocol.arrays import Array
 from ..protocol.calls import Probe
 from ..protocol.dtypes import ALL, DType, float32
 from ..reference_impls.elements import widened
 from .backend import Description, WorkerBackend
+from .errors import unknown
 from .scripts import building
-from .selection import unknown
 from .settings import Settings
 from .shrinking.tensors import components, with_components
 
@@ -40,16 +41,29 @@ def check_adapter(settings: Settings) -> list[Result]:
     with closing(WorkerBackend(settings)) as backend, np.errstate(all="ignore"):
         description = backend.describe()
         _check_names(description.names)
+        scopes = [op.scope(description.supports) for op in OPS.values()]
+
+        def tried(probe: Probe) -> tuple[str, str]:
+            if any(_is_needed(probe, scope) for scope in scopes):
+                return backend.probe(probe, settings.timeout)
+            return "gap", "`supports` leaves it out"
+
         return [
-            Result(dtype.name, test, *backend.probe(probe, settings.timeout))
+            Result(dtype.name, test, *tried(probe))
             for dtype in ALL
             for test, probe in _probes(dtype, description)
         ]
 
 
+def _is_needed(probe: Probe, scope: Scope) -> bool:
+    array = probe.array
+    has_array = array.dtype in scope.dtypes and scope.has_layout(array.shape, array.layout)
+    return has_array and (scope.gradient_order > 0 or probe.test != "gradients")
+
+
 def _check_names(names: list[str]) -> None:
     """A mistyped line is never used, and its op would look like a gap."""
-    legal = {form.path: form.path for op in OPS.values() for form in op.forms}
+    legal = [form.path for op in OPS.values() for form in op.forms]
     for name in names:
         if name not in legal:
             raise unknown("op in the adapter's `names`:", name, legal, "`opparity ops` lists them.")

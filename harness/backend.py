@@ -15,13 +15,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from .. import candidate_backends
 from ..protocol.calls import Call, Outcome, Probe
+from ..protocol.declarations import Accuracy, Supports, overridden
 from ..protocol.dialect import Dialect, Limits
 from ..protocol.processes import write_all
 from ..protocol.programs import outline_of
+from .declarations import checked_accuracy, checked_supports
 from .environment import worker_environment
 from .errors import RunError
 from .memory import MemoryWatch, default_memory
@@ -46,6 +48,31 @@ class Description(NamedTuple):
     """As the framework names it."""
     names: list[str]
     """Those in the adapter's table of spellings."""
+    supports: Supports
+    accuracy: Accuracy
+
+    def under(self, supports: Supports, accuracy: Accuracy) -> Description:
+        """With the adapter's declarations checked, and overridden by the user's."""
+        own = checked_supports(self.supports, "the adapter's supports")
+        promised = checked_accuracy(self.accuracy, "the adapter's accuracy")
+        return self._replace(supports=overridden(own, supports), accuracy=promised | accuracy)
+
+
+class Backend(Protocol):
+    """`WorkerBackend` says what each member means."""
+
+    is_fork: bool
+    longest_call: float
+
+    @property
+    def limits(self) -> Limits: ...
+    @property
+    def restarts_cheaply(self) -> bool: ...
+    def describe(self) -> Description: ...
+    def perform(self, batch: Request, limit: float) -> list[Outcome]: ...
+    def spell(self, calls: Sequence[Call]) -> list[str | None]: ...
+    def refresh(self) -> None: ...
+    def close(self) -> None: ...
 
 
 class WorkerBackend:
@@ -152,9 +179,8 @@ class WorkerBackend:
             self._events.register(source, select.POLLIN)
         descriptors = [far_end.fileno(), self._requests.fileno(), self._replies.fileno()]
         script = Path(candidate_backends.__file__).with_name("worker.py")
-        target = {
-            name: getattr(settings, name) for name in ("backend", "device", "mode", "imports")
-        }
+        names = "backend", "device", "mode", "imports", "folders"
+        target = {name: getattr(settings, name) for name in names}
         try:
             self._keeper = subprocess.Popen(
                 [settings.python, script, json.dumps(target), *map(str, descriptors)],
@@ -210,7 +236,8 @@ class WorkerBackend:
         if notice == "loading":
             self._memory.follow(detail, is_loading=True)
         elif notice == "loaded":
-            self._description = Description(*detail)
+            declared = self._settings.supports, self._settings.accuracy
+            self._description = self._description or Description(*detail).under(*declared)
         elif notice == "ready":
             self._pid, self.is_fork = detail
             self._used = False

@@ -6,15 +6,17 @@ Imports are late, so that `--help` is quick.
 from __future__ import annotations
 
 import re
-import sys
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .errors import RunError
-from .settings import DEFAULT_TIMEOUT, GRAPH_TIMEOUT, Settings
+from .settings import DEFAULT_SEED
+
+if TYPE_CHECKING:
+    from .options import Chosen
 
 BACKEND_HELP = "torch, paddle, oneflow, jax, numpy, like-torch:MODULE, a plug-in, or FILE.py."
 
@@ -24,8 +26,23 @@ class Modes(Enum):
     graph = "graph"
 
 
-DeviceOption = Annotated[str, typer.Option(help="The device that the backend runs on.")]
-ModeOption = Annotated[Modes, typer.Option(help="Whether calls are compiled.")]
+BackendArgument = Annotated[
+    str | None, typer.Argument(help=f"{BACKEND_HELP} [default: as in [tool.opparity]]")
+]
+OpsOption = Annotated[
+    list[str] | None,
+    typer.Option(help="Names or patterns, such as clip,'nn.*'. [default: all]", metavar="A,B"),
+]
+DtypesOption = Annotated[
+    list[str] | None, typer.Option(help="Such as float32,int64. [default: all]", metavar="A,B")
+]
+SeedOption = Annotated[
+    int | None, typer.Option(help=f"The same seed gives the same cases. [default: {DEFAULT_SEED}]")
+]
+DeviceOption = Annotated[str | None, typer.Option(help="The backend's device. [default: cpu]")]
+ModeOption = Annotated[
+    Modes | None, typer.Option(help="Whether calls are compiled. [default: eager]")
+]
 ImportOption = Annotated[
     list[str] | None,
     typer.Option("--import", metavar="MODULE", help="Import this too, such as a device's plug-in."),
@@ -33,31 +50,34 @@ ImportOption = Annotated[
 PythonOption = Annotated[
     str | None, typer.Option(help="The backend's interpreter. [default: this one]")
 ]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="It has [tool.opparity]. [default: the nearest pyproject.toml]"
+    ),
+]
+NoConfigOption = Annotated[bool, typer.Option("--no-config", help="Read no settings file.")]
 
 
-def settings_for(
-    backend: str, device: str, mode: Modes, imports: list[str] | None, python: str | None
-) -> Settings:
-    from .selection import check_backend, split_list
+def options_of(config: Path | None, no_config: bool, **given: Any) -> Chosen:
+    """Those on the command line, which are None if they are absent, over the settings file's."""
+    from .options import Config, chosen, nearest_config, read_config
 
-    settings = Settings(
-        backend,
-        device,
-        timeout=GRAPH_TIMEOUT if mode is Modes.graph else DEFAULT_TIMEOUT,
-        python=python or sys.executable,
-        mode=mode.value,
-        imports=tuple(split_list(",".join(imports or ()))),
+    if config and no_config:
+        raise RunError("--config and --no-config contradict each other")
+    stored = (
+        Config() if no_config else read_config(config) if config else nearest_config(Path.cwd())
     )
-    check_backend(settings)
-    return settings
+    given = {key: x.value if isinstance(x, Modes) else x for key, x in given.items()}
+    return chosen(stored, given)
 
 
 def backends(
     check: Annotated[
         str | None, typer.Option(metavar="BACKEND", help="Test this backend's adapter, and no op.")
     ] = None,
-    device: DeviceOption = "cpu",
-    mode: ModeOption = Modes.eager,
+    device: DeviceOption = None,
+    mode: ModeOption = None,
     imports: ImportOption = None,
     python: PythonOption = None,
 ) -> None:
@@ -65,14 +85,15 @@ def backends(
     if check is None:
         from .listings import print_backends
 
-        if python or imports or device != "cpu" or mode is Modes.graph:
+        if python or imports or device not in (None, "cpu") or mode is Modes.graph:
             raise RunError("--device, --mode, --import and --python go with --check BACKEND")
         print_backends()
         return
     from .adapter_check import check_adapter
     from .listings import print_adapter_check
 
-    results = check_adapter(settings_for(check, device, mode, imports, python))
+    given = {"device": device, "mode": mode, "imports": imports, "python": python}
+    results = check_adapter(options_of(None, True, backend=check, **given).settings)
     print_adapter_check(results)
     statuses = {result.status for result in results}
     raise typer.Exit(1 if "failed" in statuses else 0 if "ok" in statuses else 2)
@@ -100,3 +121,31 @@ def new_backend(
     except FileExistsError as error:
         raise RunError(f"{path} exists, and is left as it was") from error
     print(f"Wrote {path}. Next:\n  opparity backends --check {path}\n  opparity run {path}")
+
+
+def export(
+    backend: BackendArgument = None,
+    ops: OpsOption = None,
+    dtypes: DtypesOption = None,
+    device: DeviceOption = None,
+    imports: ImportOption = None,
+    seed: SeedOption = None,
+    python: PythonOption = None,
+    mark_failing: Annotated[
+        bool, typer.Option("--mark-failing", help="Mark the tests that fail now as expected to.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Or a folder. [default: test_OP.py]")
+    ] = None,
+    config: ConfigOption = None,
+    no_config: NoConfigOption = False,
+) -> None:
+    """Write standalone unit tests in a framework's spelling. Exits 1 if some of them fail now."""
+    from .exporting.writing import export_tests
+
+    given = {"backend": backend, "ops": ops, "dtypes": dtypes, "device": device}
+    given |= {"imports": imports, "seed": seed, "python": python, "mode": Modes.eager}
+    chosen = options_of(config, no_config, **given)
+    if "ops" not in chosen.options:
+        raise RunError("name the ops to export with --ops")
+    raise typer.Exit(export_tests(chosen.settings, chosen.cells, out, mark_failing))

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ..cases.case import seeded_case, shape_span
+from ..cases.case import seeded_choices, shape_span
 from ..cases.catalogue import OPS
-from ..cases.choices import ROUND
+from ..cases.choices import ROUND, Choices
+from ..cases.declaration import Op
 from ..cases.draw import THEMES
-from ..protocol.dtypes import DTYPES
+from ..cases.scope import Outside
+from ..protocol.dtypes import DTYPES, DType
 from ..reports.model import SEVERITIES, Cell, Sample
 from .bounds import decisive_shares
 from .causes.cause import Cause
@@ -26,13 +30,14 @@ from .judge import Judge, Verdict
 from .known.entries import Known, KnownOfOp
 from .known.recognition import Recognition
 from .known.samples import Baseline, failing_cases, generators_digest
-from .planning import Plan, plan_case
+from .planning import Plan, Terms, draw_plan
 from .trial import Trial
 
 BATCH = 4 * ROUND
 """Cases are checked and diagnosed this many at a time, so memory stays flat."""
 _SAMPLE_EVERY = 10
 """Measuring the decisive share takes lenient evaluations, so it is done on a sample of cases."""
+_ENOUGH_TO_TELL = 9
 
 
 class Batch(NamedTuple):
@@ -65,7 +70,7 @@ class Tally:
         """Batches come in order."""
         cell, part = self.cell, other.cell
         if not cell.seconds:
-            cell.sample, cell.gone = part.sample, part.gone
+            cell.sample, cell.gone, cell.left_out = part.sample, part.gone, part.left_out
         for name in ("cases", "checks", "failed", "warned", "seconds"):
             setattr(cell, name, getattr(cell, name) + getattr(part, name))
         cell.forms = dict(Counter(cell.forms) + Counter(part.forms))
@@ -80,7 +85,7 @@ class Tally:
         cell = self.cell
         cell.decisive, cell.decisive_gradients = self.decisive(False), self.decisive(True)
         cell.findings = [draft.finding for draft in self.drafts.values()]
-        cell.unexercised = _unexercised(cell)
+        cell.unexercised = [] if cell.left_out else _unexercised(cell)
         return cell
 
     def add_shares(self, backward: bool, total: float, count: float) -> None:
@@ -93,19 +98,40 @@ class Tally:
         return total / count if count else None
 
 
+def check_cell(
+    op: str,
+    dtype: str,
+    executor: Executor,
+    seed: int,
+    cases: int | None,
+    known: Known | None = None,
+) -> Tally:
+    """All of its batches, in this process."""
+    tally = Tally(Cell(op, dtype))
+    for batch in batches_of(op, dtype, seed, cases or OPS[op].default_cases, known):
+        tally.absorb(check_batch(batch, executor))
+    tally.finished()
+    return tally
+
+
 def check_batch(batch: Batch, executor: Executor) -> Tally:
+    terms, started = executor.terms(OPS[batch.op]), time.perf_counter()
+    if batch.dtype not in terms.scope.dtypes:
+        return Tally(Cell(batch.op, batch.dtype, left_out="its dtype is not supported"))
     # Generators and the reference make infinities and NaNs on purpose.
     with np.errstate(all="ignore"):
-        started = time.perf_counter()
         executor.turn_to(batch.op)
         tally, survey = Tally(Cell(batch.op, batch.dtype)), Survey(DTYPES[batch.dtype])
-        limits = executor.backend.limits
-        failures = _run_cases(batch, executor, tally, survey)
+        try:
+            failures = _run_cases(batch, executor, tally, survey)
+        except Outside:
+            return Tally(Cell(batch.op, batch.dtype, left_out="no valid call is supported"))
         if len(survey.cases) == len(batch.indices):
             counts = failing_cases(failures)
-            tally.cell.sample = Sample(len(survey.cases), generators_digest(limits), counts)
+            tally.cell.sample = Sample(len(survey.cases), generators_digest(terms), counts)
         ran = batch.indices[: len(survey.cases)]
-        baseline = Baseline(batch.known.sample, batch.dtype, batch.seed, ran, limits)
+        span = shape_span(OPS[batch.op], terms.limits)
+        baseline = Baseline(batch.known.sample, batch.dtype, batch.seed, ran, terms, span)
         recognition = Recognition(batch.known.entries, baseline, Diagnosis(survey, executor))
         causes = recognition.causes(failures)
         tally.drafts = {d.finding.cause: d for d in drafts_of(causes, survey.dtype, executor)}
@@ -116,11 +142,13 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
 
 
 def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -> Failures:
-    op, failures, limits = OPS[batch.op], Failures(), executor.backend.limits
+    op, dtype, failures = OPS[batch.op], survey.dtype, Failures()
+    limits, _, _ = terms = executor.terms(op)
     groups: dict[object, int] = {}
     for start in range(0, len(batch.indices), ROUND):
         indices = batch.indices[start : start + ROUND]
-        plans = [plan_case(seeded_case(op, survey.dtype, batch.seed, k, limits)) for k in indices]
+        streams = (seeded_choices(op, dtype, batch.seed, k, limits) for k in indices)
+        plans = _plans(op, dtype, streams, terms)
         for plan, outcomes in executor.outcomes(plans):
             judge, position = Judge(op, plan.oracle), len(survey.cases)
             checks = plan.checks[: len(outcomes)]
@@ -137,6 +165,17 @@ def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -
             group = groups.setdefault((span, plan.case.draw.seat), position)
             survey.cases.append(Surveyed(plan.calls, checks, size, group))
     return failures
+
+
+def _plans(op: Op, dtype: DType, streams: Iterator[Choices], terms: Terms) -> list[Plan]:
+    """Raises Outside if there is no valid call. Should they only be very rare, some are lost."""
+    plans: list[Plan] = []
+    for position, choices in enumerate(streams):
+        with suppress(Outside):
+            plans.append(draw_plan(op, dtype, choices, terms))
+        if position == _ENOUGH_TO_TELL and not any(plan.oracle for plan in plans):
+            raise Outside
+    return plans
 
 
 def _count_failed(cell: Cell, causes: list[Cause]) -> None:

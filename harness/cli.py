@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +12,20 @@ import typer
 
 from ..reports.errors import StoreError
 from . import backend_commands, finding_commands, report_commands
-from .backend_commands import BACKEND_HELP, DeviceOption, ImportOption, ModeOption, PythonOption
+from .backend_commands import (
+    BackendArgument,
+    ConfigOption,
+    DeviceOption,
+    DtypesOption,
+    ImportOption,
+    ModeOption,
+    NoConfigOption,
+    OpsOption,
+    PythonOption,
+    SeedOption,
+)
 from .errors import RunError
-from .settings import DEFAULT_SEED, DEFAULT_TIMEOUT, GRAPH_TIMEOUT
+from .settings import DEFAULT_OUT, DEFAULT_TIMEOUT, GRAPH_TIMEOUT, MAX_CASES, MAX_JOBS
 from .stops import Stopped, ignore_stops, raise_on_stops
 
 app = typer.Typer(
@@ -25,8 +35,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-MAX_CASES = 1_000_000
 
 
 def _print_version(wanted: bool) -> None:
@@ -53,24 +61,19 @@ def _options(
 
 @app.command()
 def run(
-    backend: Annotated[str, typer.Argument(help=BACKEND_HELP)],
-    ops: Annotated[
-        list[str] | None,
-        typer.Option(help="Names or patterns, such as clip,'nn.*'. [default: all]", metavar="A,B"),
-    ] = None,
-    dtypes: Annotated[
-        list[str] | None, typer.Option(help="Such as float32,int64. [default: all]", metavar="A,B")
-    ] = None,
-    device: DeviceOption = "cpu",
-    mode: ModeOption = backend_commands.Modes.eager,
+    backend: BackendArgument = None,
+    ops: OpsOption = None,
+    dtypes: DtypesOption = None,
+    device: DeviceOption = None,
+    mode: ModeOption = None,
     imports: ImportOption = None,
     cases: Annotated[
         int | None,
         typer.Option(min=1, max=MAX_CASES, help="For each op and dtype. [default: 100 or 200]"),
     ] = None,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = DEFAULT_SEED,
+    seed: SeedOption = None,
     jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes. [default: up to the cores]")
+        int | None, typer.Option(min=1, max=MAX_JOBS, help="Processes. [default: up to the cores]")
     ] = None,
     python: PythonOption = None,
     timeout: Annotated[
@@ -95,35 +98,51 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Findings that pass; `accept` writes it.")
     ] = None,
     fail_on: Annotated[
-        str, typer.Option(help="What else exits 1, besides errors.", metavar="gap,warning")
-    ] = "",
-    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("opparity-run"),
+        list[str] | None,
+        typer.Option(help="What else exits 1, besides errors.", metavar="gap,warning"),
+    ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run one part of N; `merge` joins them.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help=f"The folder for the report. [default: {DEFAULT_OUT}]")
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Keep the finished cells in --out, and run the rest.")
     ] = False,
+    config: ConfigOption = None,
+    no_config: NoConfigOption = False,
 ) -> None:
     """Check a backend. Exits 0 with no error, 1 with one, and 2 if it could not check."""
     from ..reports.render import write_reports
     from ..reports.store import RunFolder
-    from . import selection, terminal
+    from . import terminal
     from .known.entries import read_known
+    from .merge import as_shard
     from .resume import resumed
     from .run import execute, new_run
 
-    settings = backend_commands.settings_for(backend, device, mode, imports, python)
-    timeout = timeout or settings.timeout
-    settings = replace(settings, cases=cases, seed=seed, timeout=timeout, memory=memory)
-    cells = selection.select_cells(_joined(ops), _joined(dtypes), settings.mode)
-    gates = selection.select_gates(fail_on)
-    accepted = read_known(known) if known else None
-    folder = RunFolder(out)
+    given = {"backend": backend, "ops": ops, "dtypes": dtypes, "device": device, "mode": mode}
+    given |= {"imports": imports, "cases": cases, "seed": seed, "jobs": jobs, "python": python}
+    given |= {"timeout": timeout, "memory": memory, "known": known, "fail_on": fail_on}
+    given |= {"scheduler": scheduler, "out": out}
+    settings, cells, gates, options = backend_commands.options_of(config, no_config, **given)
+    accepted = read_known(Path(options["known"])) if "known" in options else None
+    folder = RunFolder(out := Path(options.get("out", DEFAULT_OUT)))
     result = new_run(settings, cells, gates, accepted)
+    result = result if shard is None else as_shard(result, shard)
+    jobs, scheduler = options.get("jobs"), options.get("scheduler")
+    if settings.config:
+        terminal.print_text(f"Settings from {settings.config}")
     with folder.locked():
         if resume:
             result = resumed(result, settings, folder)
         try:
             with terminal.progress(result) as on_cell:
-                execute(result, settings, folder, jobs, on_cell, accepted)
+                execute(result, settings, folder, jobs, on_cell, accepted, scheduler)
         finally:
             ignore_stops()
             if result.cells:
@@ -141,6 +160,8 @@ app.command()(finding_commands.replay)
 app.command()(finding_commands.accept)
 app.command()(report_commands.report)
 app.command()(report_commands.diff)
+app.command()(report_commands.merge)
+app.command()(backend_commands.export)
 
 
 @app.command("ops")
@@ -160,10 +181,6 @@ def list_ops(
 
 app.command()(backend_commands.backends)
 app.command()(backend_commands.new_backend)
-
-
-def _joined(values: list[str] | None) -> str | None:
-    return ",".join(values) if values else None
 
 
 def main() -> None:

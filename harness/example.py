@@ -15,7 +15,7 @@ from ..reference_impls.readings import STRICT
 from ..reference_impls.rules import Cause
 from ..reference_impls.tensor import EXACT, Tensor, bounds_of
 from ..reports.model import Element, Evidence
-from .backend import WorkerBackend
+from .backend import Backend
 from .bounds import Miss
 from .causes.symptoms import Failure
 from .oracle import GRADIENTS
@@ -69,37 +69,47 @@ class Example:
 
     @property
     def inputs_text(self) -> list[str]:
-        call = self.calls[-1]
-        arrays = named_arrays(
-            call.arguments | {"upstream": call.upstream if self.in_backward else ()}
-        )
-        names = {id(array): name for name, array in arrays.items()}
-        twins = {name: names.get(id(value), name) for name, value in call.arguments.items()}
-        lines = [f"{name}: {_summary(array)}" for name, array in arrays.items()]
-        lines += [f"{name}.shape[{axis}] is unknown to the graph" for name, axis in call.unknown]
-        return lines + [f"{name} is {twin}" for name, twin in twins.items() if twin != name]
+        return inputs_text(self.calls[-1], with_upstream=self.in_backward)
 
 
-def make_example(failure: Failure, note: str, backend: WorkerBackend) -> Example:
+def inputs_text(call: Call, with_upstream: bool) -> list[str]:
+    arrays = named_arrays(call.arguments | {"upstream": call.upstream if with_upstream else ()})
+    names = {id(array): name for name, array in arrays.items()}
+    twins = {name: names.get(id(value), name) for name, value in call.arguments.items()}
+    lines = [f"{name}: {_summary(array)}" for name, array in arrays.items()]
+    lines += [f"{name}.shape[{axis}] is unknown to the graph" for name, axis in call.unknown]
+    return lines + [f"{name} is {twin}" for name, twin in twins.items() if twin != name]
+
+
+def message_of(failure: Failure) -> tuple[str, Evidence | None]:
+    """With the worst element, if values are wrong."""
+    fault, miss = failure.fault, failure.fault.miss
+    if miss is None:
+        return fault.message, None
+    evidence = _evidence(
+        miss, _name_of_result(failure.trial.call, miss.position, fault.in_backward)
+    )
+    worst = next(element for element in evidence.elements if element.index == evidence.worst)
+    place = f" (in {evidence.subject})" if fault.in_backward else ""
+    return f"{fault.message}: {worst.actual}, not {worst.expected}{place}", evidence
+
+
+def make_example(failure: Failure, note: str, backend: Backend) -> Example:
     fault, (check, oracle, earlier) = failure.fault, failure.trial
     subject = GRADIENTS if fault.in_backward else check.subject
     expected = oracle.expected(subject) if oracle and not check.refusal else []
-    message, miss, answers, evidence = note + fault.message, fault.miss, [], None
+    (message, evidence), miss, answers = message_of(failure), fault.miss, []
     if miss and oracle:
         own = miss.expected
         answers = [(own.values, np.maximum(bounds_of(own), bounds_of(miss.broken)))]
         legal = [oracle.expected(subject, STRICT, k)[miss.position] for k in oracle.alternatives()]
         answers += [(other.values, bounds_of(other)) for other in legal if other is not own]
-        evidence = _evidence(miss, _name_of_result(check.call, miss.position, fault.in_backward))
-        worst = next(element for element in evidence.elements if element.index == evidence.worst)
-        message += f": {worst.actual}, not {worst.expected}"
-        message += f" (in {evidence.subject})" if fault.in_backward else ""
     calls = [*earlier, check.call]
     spellings = backend.spell(calls)
     return Example(
         failure.trial.size,
         fault.kind,
-        message,
+        note + message,
         calls,
         spellings,
         fault.by_adapter or None in spellings,

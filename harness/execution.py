@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..cases.declaration import Op
 from ..protocol.calls import Call, Outcome
-from .backend import OUT_OF_MEMORY, WorkerBackend
+from ..reference_impls.profile import Profile
+from .backend import OUT_OF_MEMORY, Backend
 from .judge import Verdict
-from .planning import Plan
+from .planning import Plan, Terms
 
 if TYPE_CHECKING:
     from ..protocol.dtypes import DType
@@ -25,7 +28,7 @@ TROUBLE_BUDGET = 6.0
 
 
 class Executor:
-    def __init__(self, backend: WorkerBackend, timeout: float) -> None:
+    def __init__(self, backend: Backend, timeout: float) -> None:
         self.backend = backend
         self.timeout = timeout
         self.confirmed: set[tuple[str, ...]] = set()
@@ -37,6 +40,17 @@ class Executor:
         self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
+        self._terms: dict[Op, Terms] = {}
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile(self.backend.describe().accuracy)
+
+    def terms(self, op: Op) -> Terms:
+        if op not in self._terms:
+            backend = self.backend.describe()
+            self._terms[op] = Terms(backend.limits, op.scope(backend.supports), self.profile)
+        return self._terms[op]
 
     def turn_to(self, op: str) -> None:
         """A fresh worker for each op keeps one from being blamed for what another corrupted."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +63,7 @@ def replay(
     from ..reports.store import RunFolder
     from . import selection
     from .backend import WorkerBackend
+    from .declarations import checked_accuracy, checked_supports
     from .execution import Executor
     from .replay import replay, select_findings
 
@@ -72,9 +72,17 @@ def replay(
     if not stored:
         print(f"{folder} has no findings.")
         return
-    backend, python = backend or run.backend, python or run.python or sys.executable
-    settings = Settings(backend, device or run.device, timeout=run.timeout, python=python)
-    settings = replace(settings, mode=run.mode, imports=tuple(run.imports))
+    settings = Settings(
+        backend or run.backend,
+        device or run.device,
+        timeout=run.timeout,
+        python=python or run.python or sys.executable,
+        mode=run.mode,
+        imports=tuple(run.imports),
+        folders=tuple(run.folders),
+        supports=checked_supports(run.supports, f"{folder}, supports"),
+        accuracy=checked_accuracy(run.accuracy, f"{folder}, accuracy"),
+    )
     selection.check_backend(settings)
     left = 0
     with closing(WorkerBackend(settings)) as worker:

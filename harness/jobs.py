@@ -8,10 +8,11 @@ import os
 import signal
 import time
 from collections import deque
-from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from typing import TypeVar
 
 import psutil
 
@@ -22,6 +23,9 @@ from .errors import RunError
 from .execution import Executor
 from .settings import Settings
 from .stops import STOPS
+
+Result = tuple[Batch, Description, Tally]
+Future = TypeVar("Future")
 
 _CASES_WORTH_A_JOB = 1500
 """Fewer take less time than another worker needs to import its framework."""
@@ -36,19 +40,13 @@ def default_jobs(cases: int) -> int:
     return max(1, min(cores or 1, _MAX_DEFAULT_JOBS, cases // _CASES_WORTH_A_JOB + 1))
 
 
-def run_batches(
-    batches: Iterable[Batch], settings: Settings, jobs: int
-) -> Generator[tuple[Batch, Description, Tally]]:
+def run_batches(batches: Iterable[Batch], settings: Settings, jobs: int) -> Generator[Result]:
     """Results in the order of `batches`, so that the job count changes nothing in a report."""
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_job)
-    running: deque[Future[tuple[Batch, Description, Tally]]] = deque()
     try:
-        for batch in batches:
-            running.append(pool.submit(_run_in_job, batch, settings))
-            if len(running) > 64 * jobs:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        futures = (pool.submit(_run_in_job, batch, settings) for batch in batches)
+        for future in in_order(futures, 64 * jobs):
+            yield future.result()
     except BrokenProcessPool as error:
         raise RunError("one of opparity's own processes was killed; is memory short?") from error
     finally:
@@ -57,6 +55,17 @@ def run_batches(
         # for as long as any process, this one too, could still write it.
         pool._result_queue._writer.close()  # pyright: ignore
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future], ahead: int) -> Iterator[Future]:
+    """Each once so many more have been submitted, which keeps memory flat."""
+    running: deque[Future] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) > ahead:
+            yield running.popleft()
+    while running:
+        yield running.popleft()
 
 
 def _kill_jobs() -> None:
@@ -83,12 +92,16 @@ def _start_job() -> None:
     gc.set_threshold(50_000, 20, 20)
 
 
-def _run_in_job(batch: Batch, settings: Settings) -> tuple[Batch, Description, Tally]:
+def _run_in_job(batch: Batch, settings: Settings) -> Result:
     global _executor
     if _executor is None:
         _executor = Executor(WorkerBackend(settings), settings.timeout)
+    return checked(batch, _executor)
+
+
+def checked(batch: Batch, executor: Executor) -> Result:
     try:
-        tally = check_batch(batch, _executor)
+        tally = check_batch(batch, executor)
     except (RunError, OSError):
         raise
     except Exception as error:
@@ -96,4 +109,4 @@ def _run_in_job(batch: Batch, settings: Settings) -> tuple[Batch, Description, T
             f"opparity failed on {batch.op} in {batch.dtype} with seed {batch.seed}: {error!r}. "
             "This is a fault in opparity, not in the backend."
         ) from error
-    return batch, _executor.backend.describe(), tally
+    return batch, executor.backend.describe(), tally

@@ -12,6 +12,7 @@ from ..protocol.calls import Signature
 from ..protocol.dtypes import DTYPES, DType, float32
 from ..reference_impls.elements import packed, widened
 from ..reference_impls.evaluation import Evaluation
+from ..reference_impls.profile import IEEE, Profile
 from ..reference_impls.readings import STRICT, Reading
 from ..reference_impls.tensor import Tensor
 
@@ -31,10 +32,14 @@ class Oracle:
     """Raises Refusal if the arguments are invalid."""
 
     def __init__(
-        self, signature: Signature, arguments: dict[str, object], differentiate: tuple[Array, ...]
+        self,
+        signature: Signature,
+        arguments: dict[str, object],
+        differentiate: tuple[Array, ...],
+        profile: Profile = IEEE,
     ) -> None:
-        self._problem = signature, arguments, differentiate
-        self.strict = Evaluation(*self._problem)
+        self._problem, self.profile = (signature, arguments, differentiate), profile
+        self.strict = Evaluation(*self._problem, profile=profile)
         self.upstream: tuple[Array, ...] = ()
         self._evaluations = {(STRICT, False): self.strict}
         self._results: dict[tuple[Subject, Reading, bool], list[Tensor]] = {}
@@ -50,7 +55,7 @@ class Oracle:
         if key not in self._results:
             if (reading, alternative) not in self._evaluations:
                 self._evaluations[reading, alternative] = Evaluation(
-                    *self._problem, reading, alternative
+                    *self._problem, reading, alternative, self.profile
                 )
             evaluation = self._evaluations[reading, alternative]
             if subject.gradients:

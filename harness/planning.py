@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..cases.case import Case, lookalike
+from ..cases.case import Case, lookalike, make_case
+from ..cases.choices import Choices
+from ..cases.declaration import Op
 from ..cases.layouts import draw_layout
+from ..cases.scope import WHOLE, Outside, Scope
 from ..protocol.arrays import Array, map_arrays, named_arrays
 from ..protocol.calls import Call, Form
-from ..protocol.dtypes import DTYPES, int32
+from ..protocol.dialect import NO_LIMITS, Limits
+from ..protocol.dtypes import DTYPES, DType, int32
 from ..reference_impls.evaluation import Evaluation
+from ..reference_impls.profile import IEEE, Profile
 from ..reference_impls.promotion import can_cast
 from ..reference_impls.rules import (
     DESTINATION_DTYPE,
@@ -22,6 +28,17 @@ from ..reference_impls.rules import (
 from ..reference_impls.tensor import Tensor
 from .graph_cases import with_unknown_axes
 from .oracle import OUTPUTS, Oracle, Subject
+
+_ATTEMPTS, _IN_OWN_SIZE = 400, 20
+_OTHER_SIZES = ("small", "medium", "wide", "long")
+
+
+class Terms(NamedTuple):
+    """What a backend's cases of one op keep to, and are judged by."""
+
+    limits: Limits = NO_LIMITS
+    scope: Scope = WHOLE
+    profile: Profile = IEEE
 
 
 class Check(NamedTuple):
@@ -45,7 +62,29 @@ class Plan:
         return [*self.earlier, *(check.call for check in self.checks)]
 
 
-def plan_case(case: Case) -> Plan:
+def draw_plan(op: Op, dtype: DType, choices: Choices, terms: Terms) -> Plan:
+    """Raises Outside if the scope leaves no call.
+
+    Generators keep to a scope's dtypes, shapes and layouts. Whether a fixed argument suits the
+    others only the reference knows, so then a case is drawn again.
+    """
+    limits, scope, profile = terms
+    if scope is WHOLE:
+        return plan_case(make_case(op, dtype, choices, limits), profile)
+    for attempt in range(_ATTEMPTS):
+        size = _OTHER_SIZES[attempt % len(_OTHER_SIZES)] if attempt >= _IN_OWN_SIZE else None
+        with suppress(Outside, Unspecified):
+            case = make_case(op, dtype, choices.again(attempt), limits, scope, size)
+            plan = plan_case(case, profile)
+            plan.checks = [c for c in plan.checks if scope.has(c.call, bool(c.refusal))]
+            plan.earlier = list(filter(scope.has, plan.earlier))
+            is_as_meant = (plan.oracle is None) == (case.draw.size == "invalid")
+            if plan.checks and (is_as_meant or not scope.options):
+                return plan
+    raise Outside
+
+
+def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
     """One evaluation of the reference serves all forms and layouts."""
     limits, unknown = case.draw.limits, ()
     if limits.unknown_axes:
@@ -54,13 +93,15 @@ def plan_case(case: Case) -> Plan:
     arrays = list(named_arrays(arguments).values())
     differentiate = tuple(x for x in arrays if DTYPES[x.dtype].inexact)
     # A graph for inference is another than one for training, and there is time for only one.
-    if op.is_procedure or (limits.compiled and draw.deal("inference", (False, False, True))):
+    has_gradients = draw.scope.gradient_order and not op.is_procedure
+    if not has_gradients or (limits.compiled and draw.deal("inference", (False, False, True))):
         differentiate = ()
     if len(differentiate) > 1 and draw.chance(25):
         differentiate = (draw.pick(differentiate),)
     forms = _graph_forms(case) if limits.compiled else _forms_of(case)
+    forms = list(filter(draw.scope.has_form, forms))
     try:
-        oracle = Oracle(op.signature, arguments, differentiate)
+        oracle = Oracle(op.signature, arguments, differentiate, profile)
     except Refusal as refusal:
         return Plan(case, None, _invalid_checks(case, forms, refusal.cause))
 

@@ -11,12 +11,11 @@ import numpy as np
 from ..cases.catalogue import OPS
 from ..reports.model import SEVERITIES, Cell, Finding, Run
 from .causes.symptoms import Failure, printable, symptom_of
-from .cell import batches_of, check_batch
-from .errors import RunError
+from .cell import check_cell
+from .errors import RunError, unknown
 from .example import make_example
 from .execution import Executor
 from .known.stored_calls import StoredCall, restored
-from .selection import unknown
 from .trial import verdict_of
 
 Stored = tuple[Cell, Finding]
@@ -31,10 +30,10 @@ class Replay(NamedTuple):
 def select_findings(run: Run, names: Sequence[str]) -> list[Stored]:
     """By their ids, or their causes'. All if there is no name."""
     stored = [(cell, finding) for cell in run.cells for finding in cell.findings]
-    legal = {name: name for _, finding in stored for name in (finding.id, finding.cause)}
+    legal = {name for _, finding in stored for name in (finding.id, finding.cause)}
     for name in names:
         if name not in legal:
-            raise unknown("finding", name, legal, "The run's findings.csv lists them.")
+            raise unknown("finding", name, sorted(legal), "The run's findings.csv lists them.")
     return [(cell, f) for cell, f in stored if not names or f.id in names or f.cause in names]
 
 
@@ -49,9 +48,7 @@ def replay(run: Run, stored: Sequence[Stored], executor: Executor) -> Iterator[R
             continue
         # With no single call to show it, only its cell can.
         if (key := (cell.op, cell.dtype)) not in cells:
-            cases = run.cases_per_cell or OPS[cell.op].default_cases
-            tallies = (check_batch(b, executor) for b in batches_of(*key, run.seed, cases))
-            cells[key] = [draft.finding for tally in tallies for draft in tally.drafts.values()]
+            cells[key] = check_cell(*key, executor, run.seed, run.cases_per_cell).cell.findings
         alike = [
             f for f in cells[key] if f.kind == finding.kind and finding.symptom in ("", f.symptom)
         ]
@@ -60,7 +57,8 @@ def replay(run: Run, stored: Sequence[Stored], executor: Executor) -> Iterator[R
 
 def _by_example(cell: Cell, finding: Finding, executor: Executor) -> str:
     try:
-        trial = restored(OPS[cell.op], msgspec.convert(finding.example, StoredCall))
+        record = msgspec.convert(finding.example, StoredCall)
+        trial = restored(OPS[cell.op], record, executor.profile)
     except ValueError as error:
         raise RunError(f"the stored example of {finding.id} is damaged: {error}") from error
     if executor.backend.restarts_cheaply:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from .errors import RunError
+from .settings import DEFAULT_OUT
 
 DEFAULT_SCOREBOARD = Path("opparity-scoreboard")
 
@@ -58,3 +59,29 @@ def diff(
     else:
         terminal.print_diff(changes)
     raise typer.Exit(int(changes.is_worse))
+
+
+def merge(
+    shards: Annotated[list[Path], typer.Argument(help="Folders of shards.", metavar="DIR...")],
+    out: Annotated[Path, typer.Option(help="The folder for the whole run.")] = Path(DEFAULT_OUT),
+) -> None:
+    """Join all shards of a run. Exits as that run would have, or 2 if one is missing or differs."""
+    from dataclasses import replace
+
+    from ..reports.render import write_reports
+    from ..reports.store import RunFolder
+    from . import terminal
+    from .merge import merged
+
+    folders = [RunFolder.open(path) for path in shards]
+    if out.resolve() in (folder.path.resolve() for folder in folders):
+        raise RunError(f"{out} holds one of the shards; give --out another folder")
+    run, scripts = merged([(folder, folder.load()) for folder in folders])
+    whole = RunFolder(out)
+    with whole.locked():
+        whole.begin(replace(run, cells=[]))
+        for cell in run.cells:
+            whole.add(cell, scripts)
+        whole.save(run)
+        terminal.print_summary(run, write_reports(run, whole))
+    raise typer.Exit(run.exit_code)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 
 from ..reports.migrations import FORMAT_VERSION
 from ..reports.model import Run
 from ..reports.store import RunFolder
-from .backend import WorkerBackend
+from .backend import Description, WorkerBackend
 from .errors import RunError
 from .settings import Settings
 
@@ -20,21 +21,24 @@ def resumed(asked: Run, settings: Settings, folder: RunFolder) -> Run:
     stored, version = folder.load_with_version()
     if not stored.cells:
         return asked
+    # Only the adapter can tell all that is declared, so that is compared below.
+    asked = replace(asked, supports=stored.supports, accuracy=stored.accuracy)
     _refuse_if_unlike(
         folder,
-        _terms(stored, asked) | {"the stored format": version},
-        _terms(asked, stored) | {"the stored format": FORMAT_VERSION},
+        terms_of(stored, asked) | {"the stored format": version},
+        terms_of(asked, stored) | {"the stored format": FORMAT_VERSION},
     )
     with closing(WorkerBackend(settings)) as backend:
-        facts = backend.describe().facts
-    _refuse_if_unlike(folder, stored.framework, facts, "the framework's ")
+        now = backend.describe()
+    _refuse_if_unlike(folder, stored.framework, now.facts, "the framework's ")
+    _refuse_if_unlike(folder, _declared(stored), _declared(now))
     # A cell whose scripts have been deleted is no longer whole, and is run again.
     stored.cells = [c for c in stored.cells if all(folder.script(f).exists() for f in c.findings)]
     folder.resume(stored)
     return stored
 
 
-def _terms(run: Run, other: Run) -> dict[str, object]:
+def terms_of(run: Run, other: Run) -> dict[str, object]:
     """What the cells and the verdict depend on."""
     others = set(map(tuple, other.planned))
     own = [f"{op} in {dtype}" for op, dtype in run.planned if (op, dtype) not in others]
@@ -51,20 +55,29 @@ def _terms(run: Run, other: Run) -> dict[str, object]:
         "--fail-on": ",".join(sorted(set(run.fail_on))) or "not given",
         "--known": f"a file with digest {run.known.digest}" if run.known else "not given",
         "opparity's version": run.opparity_version,
+        "--shard": run.shard.name if run.shard else "not given",
+        **_declared(run),
     }
+
+
+def _declared(source: Run | Description) -> dict[str, object]:
+    return {"supports": source.supports, "accuracy": source.accuracy}
+
+
+def differences(
+    one: Mapping[str, object], other: Mapping[str, object]
+) -> list[tuple[str, object, object]]:
+    names = [name for name in {**one, **other} if one.get(name) != other.get(name)]
+    return [(name, one.get(name, "unknown"), other.get(name, "unknown")) for name in names]
 
 
 def _refuse_if_unlike(
     folder: RunFolder, then: Mapping[str, object], now: Mapping[str, object], whose: str = ""
 ) -> None:
-    differences = [
-        f"\n  {whose}{name} was {then.get(name, 'unknown')}, and is {now.get(name, 'unknown')} now"
-        for name in {**then, **now}
-        if then.get(name) != now.get(name)
-    ]
-    if differences:
+    lines = [f"\n  {whose}{name} was {a}, and is {b} now" for name, a, b in differences(then, now)]
+    if lines:
         raise RunError(
             f"cannot resume the run in {folder.path}, which is left as it was:"
-            f"{''.join(differences)}\n"
+            f"{''.join(lines)}\n"
             "Ask for the same run, or leave out --resume to replace it."
         )

@@ -12,11 +12,13 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from importlib.metadata import version
 
+from ..candidate_backends.registry import LIKE_TORCH
 from ..cases.catalogue import OPS
 from ..reports.model import Cell, Run
 from ..reports.store import RunFolder
 from .backend import Description
 from .cell import BATCH, Tally, batches_of
+from .cluster import run_on_cluster
 from .jobs import default_jobs, run_batches
 from .known.entries import Known
 from .memory import default_memory
@@ -48,6 +50,7 @@ def new_run(
         python=None if settings.python == sys.executable else settings.python,
         mode=settings.mode,
         imports=list(settings.imports),
+        folders=list(settings.folders),
         known=known and known.record({op for op, _ in cells}),
     )
 
@@ -59,6 +62,7 @@ def execute(
     jobs: int | None,
     on_cell: Callable[[Cell], None],
     known: Known | None = None,
+    scheduler: str | None = None,
 ) -> None:
     """Adds the cells that `run` lacks, storing each as it finishes.
 
@@ -78,10 +82,14 @@ def execute(
         jobs or default_jobs(sum(sizes) * _effort(settings)),
         sum(math.ceil(size / BATCH) for size in sizes),
     )
-    settings = replace(settings, memory=settings.memory or default_memory(jobs))
+    if scheduler:
+        source = run_on_cluster(batches, settings, scheduler)
+    else:
+        settings = replace(settings, memory=settings.memory or default_memory(jobs))
+        source = run_batches(batches, settings, jobs)
     tally = Tally(Cell("", ""))
     try:
-        with closing(run_batches(batches, settings, jobs)) as results:
+        with closing(source) as results:
             for batch, description, part in results:
                 if batch.indices.start == 0:
                     tally = Tally(Cell(batch.op, batch.dtype))
@@ -92,6 +100,7 @@ def execute(
                 if not run.cells:
                     # An earlier run is replaced only now, so a backend that cannot load spares it.
                     run.framework = description.facts
+                    run.supports, run.accuracy = description.supports, description.accuracy
                     folder.begin(run)
                 run.cells.append(_finish(tally, settings, description, folder))
                 if len(run.cells) == 1 or run.seconds > saved + _SAVE_EVERY:
@@ -105,8 +114,9 @@ def execute(
 
 
 def _effort(settings: Settings) -> int:
-    """Roughly, in eager cases, what one case takes."""
-    return 1 if settings.mode == "eager" and settings.backend in ("torch", "numpy") else 20
+    """Roughly, in PyTorch's eager cases, what one case takes. Others compile, or fail more."""
+    is_light = settings.backend in ("torch", "numpy") or settings.backend.startswith(LIKE_TORCH)
+    return 1 if is_light and settings.mode == "eager" else 20
 
 
 def _finish(tally: Tally, settings: Settings, backend: Description, folder: RunFolder) -> Cell:

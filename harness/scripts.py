@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import os
 import sys
 import textwrap
 import zlib
@@ -36,6 +37,8 @@ def script_for(draft: Draft, backend: Description, settings: Settings, dtype: st
         command += ["--seed", str(settings.seed)]
         command += [word for module in settings.imports for word in ("--import", module)]
         command += ["--python", settings.python] if settings.python != sys.executable else []
+        config = settings.config and ["--config", os.path.abspath(settings.config)]
+        command += config or ["--no-config"]
         command += ["--cases", str(settings.cases)] if settings.cases else []
         command += ["--dtypes", dtype] if example.needs_adapter else []
         return template("rerun.py.jinja").render(title=title, command=command, id=identifier)

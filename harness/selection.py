@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..candidate_backends.registry import BUILTINS, LIKE_TORCH, is_file, plug_ins
 from ..cases.catalogue import OPS
+from ..cases.declaration import Op
 from ..protocol.calls import MODULE_STATE
 from ..protocol.dialect import Mode
 from ..protocol.dtypes import DTYPES
-from .errors import RunError
+from .errors import RunError, unknown
 from .settings import Settings
 
-_OP_NAMES = {
-    alias: op.name for op in OPS.values() for alias in (op.name, *op.aliases, op.module) if alias
-} | dict.fromkeys(("nn.Module.state_dict", "state_dict", "load_state_dict"), MODULE_STATE)
+_OP_NAMES = {name: op.name for op in OPS.values() for name in op.names} | dict.fromkeys(
+    ("nn.Module.state_dict", "state_dict", "load_state_dict"), MODULE_STATE
+)
 _BACKEND_HINTS = {"scipy": "numpy", "pytorch": "torch", "paddlepaddle": "paddle"}
 _DTYPE_NAMES = {name: name for name in DTYPES} | {
     "half": "float16",
@@ -60,14 +60,12 @@ def select_cells(
     ops: str | None, dtypes: str | None, mode: Mode = "eager"
 ) -> list[tuple[str, str]]:
     """The (op, dtype) pairs in which the selected ops are defined."""
-    short_names = {name.rpartition(".")[2]: op for name, op in _OP_NAMES.items()}
-    op_names = _select("op", ops, _OP_NAMES, short_names, "`opparity ops` lists them.")
+    op_names = select_ops(ops)
     if mode == "graph":
         procedures = {name for name in op_names if OPS[name].is_procedure}
         if not (op_names := op_names - procedures):
             raise RunError(f"{', '.join(procedures)} has no graph; check it in eager mode")
-    choices = f"The dtypes are {', '.join(DTYPES)}."
-    dtype_names = _select("dtype", dtypes, _DTYPE_NAMES, _DTYPE_HINTS, choices)
+    dtype_names = select_dtypes(dtypes)
     cells = [
         (op.name, dtype.name)
         for op in OPS.values()
@@ -83,15 +81,30 @@ def select_cells(
     return cells
 
 
+def select_ops(text: str | None) -> set[str]:
+    short_names = {name.rpartition(".")[2]: op for name, op in _OP_NAMES.items()}
+    return _select("op", text, _OP_NAMES, short_names, "`opparity ops` lists them.")
+
+
+def op_named(name: str) -> Op:
+    names = select_ops(name)
+    if len(names) > 1:
+        raise RunError(f"{name!r} must name one op, and names {len(names)}")
+    return OPS[names.pop()]
+
+
+def select_dtypes(text: str | None) -> set[str]:
+    choices = f"The dtypes are {', '.join(DTYPES)}."
+    return _select("dtype", text, _DTYPE_NAMES, _DTYPE_HINTS, choices)
+
+
+def dtypes_among(names: Iterable[object]) -> list[str]:
+    selected = select_dtypes(",".join(map(str, names)))
+    return [name for name in DTYPES if name in selected]
+
+
 def split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
-
-
-def unknown(what: str, name: str, hints: dict[str, str], advice: str) -> RunError:
-    by_lowercase = {hint.lower(): meant for hint, meant in hints.items()}
-    close = get_close_matches(name.lower(), by_lowercase, n=1)
-    suggestion = f" Did you mean {by_lowercase[close[0]]!r}?" if close else ""
-    return RunError(f"unknown {what} {name!r}.{suggestion} {advice}")
 
 
 def _select(

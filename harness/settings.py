@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..protocol.declarations import Accuracy, Supports
 from ..protocol.dialect import Mode
 
+MAX_CASES, MAX_JOBS = 1_000_000, 256
+DEFAULT_OUT = "opparity-run"
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 20.0
 GRAPH_TIMEOUT = 60.0
@@ -27,3 +30,10 @@ class Settings:
     mode: Mode = "eager"
     imports: tuple[str, ...] = ()
     """Modules that the worker imports after the framework, such as a device's plug-in."""
+    folders: tuple[str, ...] = ()
+    """Where it looks for modules, after the current folder and its interpreter's own."""
+    supports: Supports = field(default_factory=Supports)
+    accuracy: Accuracy = field(default_factory=Accuracy)
+    """These two override the adapter's."""
+    config: str | None = None
+    """The file that some of these came from."""

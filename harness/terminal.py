@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from ..reports import summary
+from ..reports.declared import terms
 from ..reports.diff import Change, Diff
 from ..reports.model import Cell, Run
 from ..reports.scoreboard import Scoreboard
@@ -71,6 +72,8 @@ def print_summary(run: Run, report: Path, folder: Path | None = None) -> None:
     statuses = summary.statuses_in_words(summary.planned_cells(run).values())
     console.print(f"\n{summary.effort(run).capitalize()}. Cells: {statuses}.")
     console.print(summary.headline(run), style="bold red" if run.exit_code else "bold green")
+    for title, line in terms(run).items():
+        _say(f"{title}: {line}.")
     if not run.complete:
         console.print(summary.RESUME_ADVICE)
     _say(f"Report: {report}")

@@ -9,6 +9,7 @@ from ..cases.catalogue import OPS
 from ..cases.declaration import Op
 from ..protocol.arrays import map_arrays, named_arrays
 from ..protocol.calls import Call
+from ..reference_impls.profile import IEEE, Profile
 from ..reference_impls.rules import Refusal, Unspecified
 from .execution import Executor
 from .judge import Judge, Verdict
@@ -48,15 +49,15 @@ class Trial(NamedTuple):
         return sum(math.prod(x.shape) + len(x.shape) for x in arrays)
 
 
-def oracle_of(call: Call) -> Oracle:
+def oracle_of(call: Call, profile: Profile) -> Oracle:
     """Raises Refusal or Unspecified if the reference has no result."""
-    return Oracle(call.signature, call.inputs, call.differentiate)
+    return Oracle(call.signature, call.inputs, call.differentiate, profile)
 
 
-def trial_of(call: Call, oracle: Oracle | None = None) -> Trial | None:
+def trial_of(call: Call, profile: Profile = IEEE, oracle: Oracle | None = None) -> Trial | None:
     """None if nothing says what the call should do."""
     try:
-        oracle = oracle or oracle_of(call)
+        oracle = oracle or oracle_of(call, profile)
     except Refusal as refusal:
         return None if call.destination else Trial(Check(call, refusal.cause), None)
     except Unspecified:
@@ -67,7 +68,10 @@ def trial_of(call: Call, oracle: Oracle | None = None) -> Trial | None:
 
 
 def verdict_of(trial: Trial, executor: Executor, limit: float | None = None) -> Verdict:
-    calls = [*trial.earlier, trial.call]
+    """A call outside the backend's scope is not made."""
+    calls, scope = [*trial.earlier, trial.call], executor.terms(trial.op).scope
+    if not (scope.has(trial.call, bool(trial.check.refusal)) and all(map(scope.has, calls[:-1]))):
+        return Verdict(judged=False)
     if trial.earlier:
         executor.backend.refresh()
     outcomes = executor.backend.perform([calls], limit or executor.limit(trial.op.name))

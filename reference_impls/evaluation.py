@@ -16,6 +16,7 @@ from .elements import to_tensor
 from .kernels.errors import UNKNOWN
 from .ops import REFERENCES
 from .primitives.casts import as_stored, cast
+from .profile import IEEE, Profile
 from .readings import STRICT, Context, Reading, current
 from .tensor import EXACT, Tensor
 
@@ -32,8 +33,9 @@ class Evaluation:
         differentiate: Sequence[Array] = (),
         reading: Reading = STRICT,
         takes_alternative: bool = False,
+        profile: Profile = IEEE,
     ) -> None:
-        self.context = Context(reading, takes_alternative)
+        self.context = Context(reading, takes_alternative, profile)
         self._signature, self._arguments, self._differentiate = signature, arguments, differentiate
         self._inputs: dict[int, Tensor] = {}
         result = self._within(self._call, to_tensor)

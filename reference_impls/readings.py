@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 from ..protocol.dtypes import ALL, DType, float32, float64
+from .profile import IEEE, Profile
 
 Rounding = tuple[float, ...]
 """One reading of one dtype, as kernels take it. The constants below index it."""
@@ -41,24 +42,21 @@ class Reading:
     slack: float = SLACK
     """Scales each rounding as it is made, so that it also widens what straddles a jump."""
 
-    @cached_property
-    def roundings(self) -> dict[DType, Rounding]:
-        return {dtype: self._rounding(dtype if dtype.inexact else float64) for dtype in ALL}
-
-    def _rounding(self, dtype: DType) -> Rounding:
+    def rounding(self, dtype: DType, flushes: bool) -> Rounding:
         accumulator = float32 if dtype.is_half else dtype
         inner = self.slack * accumulator.roundoff
         half = dtype.roundoff if self.lenient and dtype.is_half else 0.0
         # The reference's own float64 limits always apply, or it would vouch for its own underflow.
         low = dtype if self.underflow else float64
         store = self.slack * dtype.roundoff if dtype.is_half else 0.0
+        flush = dtype if flushes else accumulator if self.lenient else None
         return (
             inner + half,
             inner,
             half,
             2 * accumulator.roundoff if self.lenient else 0.0,
-            accumulator.smallest_normal if self.lenient else 0.0,
-            low.smallest_normal,
+            flush.smallest_normal if flush else 0.0,
+            max(low.smallest_normal, accumulator.smallest_normal * flushes),
             low.smallest_subnormal * max(1.0, self.slack / 2),
             dtype.max / HEADROOM if self.overflow else float64.max,
             float(self.lenient),
@@ -74,14 +72,30 @@ UNDERFLOW = Reading("underflow", lenient=True, underflow=True)
 OVERFLOW = Reading("overflow", lenient=True, underflow=True, overflow=True)
 
 
+@lru_cache(maxsize=64)
+def roundings_of(
+    reading: Reading, flushed: frozenset[DType] = frozenset()
+) -> dict[DType, Rounding]:
+    return {d: reading.rounding(d if d.inexact else float64, d.real in flushed) for d in ALL}
+
+
 class Context:
     """One evaluation of the reference: its reading, and which of several legal answers it gives."""
 
-    __slots__ = ("has_alternative", "may_refuse", "reading", "roundings", "takes_alternative")
+    __slots__ = (
+        "has_alternative",
+        "may_refuse",
+        "profile",
+        "reading",
+        "roundings",
+        "takes_alternative",
+    )
 
-    def __init__(self, reading: Reading, takes_alternative: bool = False) -> None:
-        self.reading = reading
-        self.roundings = reading.roundings
+    def __init__(
+        self, reading: Reading, takes_alternative: bool = False, profile: Profile = IEEE
+    ) -> None:
+        self.reading, self.profile = reading, profile
+        self.roundings = roundings_of(reading, profile.flushed)
         self.takes_alternative = takes_alternative
         self.has_alternative = False
         self.may_refuse = False

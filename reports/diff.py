@@ -118,6 +118,11 @@ def _caveats(old: Run, new: Run) -> list[str]:
             f"The runs have different {' and '.join(differing)}, so a finding that is absent "
             "from one may only not have been drawn."
         )
+    if (old.supports, old.accuracy) != (new.supports, new.accuracy):
+        caveats.append(
+            "The runs have different `supports` or accuracy profiles, so a finding that is absent "
+            "from one may only have been left out or allowed."
+        )
     if (old.backend, old.place) != (new.backend, new.place):
         caveats.append("The runs are of different backends, devices or modes.")
     return caveats

@@ -7,8 +7,17 @@ from pathlib import PurePath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from .declared import terms
 from .model import Cell, Finding, Run
-from .summary import MEANINGS, RESUME_ADVICE, described, headline, is_checked, planned_cells
+from .summary import (
+    MEANINGS,
+    RESUME_ADVICE,
+    described,
+    details,
+    headline,
+    is_checked,
+    planned_cells,
+)
 from .text import legible
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -17,6 +26,10 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 def junit_xml(run: Run, way_to_run: str = ".") -> str:
     root = Element("testsuites", name="opparity")
     suite = SubElement(root, "testsuite", name=f"{run.backend} on {run.place}")
+    if lines := terms(run):
+        properties = SubElement(suite, "properties")
+        for title, line in lines.items():
+            SubElement(properties, "property", name=title, value=line)
     for (op, dtype), cell in planned_cells(run).items():
         case = SubElement(suite, "testcase", classname=op, name=dtype)
         if cell:
@@ -57,10 +70,7 @@ def _details(findings: Iterable[Finding], way_to_run: str) -> str:
         "\n".join(
             [
                 f"{finding.id} ({'known ' * finding.known}{finding.severity})",
-                described(finding),
-                finding.call,
-                *finding.inputs,
-                *([f"reason: {finding.reason}"] if finding.reason else []),
+                *details(finding),
                 f"script: {PurePath(way_to_run, finding.repro).as_posix()}",
             ]
         )

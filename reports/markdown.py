@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from .declared import terms
 from .diff import Change, Diff
 from .model import Run
 from .scoreboard import Scoreboard
@@ -31,6 +32,7 @@ def summary_markdown(run: Run) -> str:
     return _document(
         f"## opparity: {_code(run.backend)} on {_code(run.place)}",
         f"**{headline(run)}**",
+        *(f"{title}: {_code(line, 2000)}" for title, line in terms(run).items()),
         "" if run.complete else RESUME_ADVICE,
         f"{effort(run).capitalize()}, with seed {run.seed}. "
         f"Cells: {statuses_in_words(planned_cells(run).values())}.",
@@ -112,8 +114,8 @@ def _change(change: Change) -> str:
     return f"**{_code(change.op)}** in {_code(', '.join(change.dtypes))}: {_code(change.how)}"
 
 
-def _code(text: str) -> str:
+def _code(text: str, most: int = 240) -> str:
     """Inside a code span, nothing is markup, a link or a mention."""
-    line = one_line(text, 240) or " "
+    line = one_line(text, most) or " "
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"`{line}`" if fence == "`" else f"{fence} {line} {fence}"

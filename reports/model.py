@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..protocol.declarations import Accuracy, Supports
+
 _ERRORS = "crash timeout raised accepted shape dtype device value gradient alias state"
 SEVERITIES = {
     **dict.fromkeys(_ERRORS.split(), "error"),
@@ -18,8 +20,10 @@ STATUSES = {
     "partial": "all that ran passed, but a form, an argument or gradients are missing",
     "gap": "the backend lacks it",
     "unchecked": "it ran, but nothing in it was decisive",
+    "left out": "the `supports` declaration leaves it no call",
     "pass": "every check passed",
 }
+NOT_CHECKED = ("gap", "unchecked", "left out")
 
 
 @dataclass
@@ -137,9 +141,13 @@ class Cell:
     """None if crashes or hangs cut the first batch short."""
     gone: list[str] = field(default_factory=list)
     """The known entries that list this dtype, and of which no sign was left here."""
+    left_out: str = ""
+    """Why the backend's `supports` leaves it no call."""
 
     @property
     def status(self) -> str:
+        if self.left_out and not self.cases:
+            return "left out"
         severities = {finding.severity for finding in self.findings}
         if "error" in severities:
             is_new = any(f.severity == "error" and not f.known for f in self.findings)
@@ -169,6 +177,20 @@ class KnownFile:
 
 
 @dataclass
+class Shard:
+    index: int
+    count: int
+    whole: list[list[str]]
+    """The [op, dtype] of each cell of all shards."""
+    code: str
+    """A digest of opparity's sources."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.index}/{self.count}"
+
+
+@dataclass
 class Run:
     backend: str
     device: str
@@ -188,6 +210,12 @@ class Run:
     """The backend's interpreter, if one was asked for."""
     mode: Literal["eager", "graph"] = "eager"
     imports: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    """Where else the worker looked for modules."""
+    supports: Supports = field(default_factory=Supports)
+    accuracy: Accuracy = field(default_factory=Accuracy)
+    """These two are the adapter's with the user's."""
+    shard: Shard | None = None
     known: KnownFile | None = None
     cells: list[Cell] = field(default_factory=list)
 
@@ -215,6 +243,6 @@ class Run:
 
     @property
     def exit_code(self) -> int:
-        if not self.complete or all(cell.status in ("gap", "unchecked") for cell in self.cells):
+        if not self.complete or all(cell.status in NOT_CHECKED for cell in self.cells):
             return 2
         return int(any(self.fails(finding) for cell in self.cells for finding in cell.findings))

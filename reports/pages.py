@@ -12,6 +12,7 @@ import jinja2
 
 from . import summary
 from .coverage import coverage
+from .declared import terms
 from .model import Cell, Element, Finding, Run
 from .scoreboard import Scoreboard
 from .store import RunFolder
@@ -28,6 +29,7 @@ def report_page(run: Run, folder: RunFolder, way_to_run: str = ".") -> str:
     return _render(
         "report.html.jinja",
         run=run,
+        terms=terms(run),
         cells=cells,
         ops=coverage(run),
         dtypes=summary.in_dtype_order(dtype for _, dtype in cells),

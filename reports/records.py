@@ -13,6 +13,7 @@ from typing import Annotated, Any, TypedDict
 
 import msgspec
 
+from ..protocol.declarations import Supports
 from ..protocol.dtypes import DTYPES
 from .errors import StoreError
 from .migrations import FORMAT_VERSION, always_stored, current_cell, current_header
@@ -115,6 +116,10 @@ def _run(record: Any, version: int) -> Run:
         _require(dtype in DTYPES, f"Unknown dtype {dtype!r}", f"$.planned[{k}]")
         _require((op, dtype) not in seen, "A cell is planned twice", f"$.planned[{k}]")
         seen.add((op, dtype))
+    for pattern, own in run.supports.get("ops", {}).items():
+        _require(
+            "ops" not in msgspec.convert(own, Supports), "It is nested", f"$.supports.{pattern}"
+        )
     for gate in run.fail_on:
         _require(gate in SEVERITIES.values(), f"Unknown severity {gate!r}", "$.fail_on")
     for k, entry in enumerate(run.known.entries if run.known else []):

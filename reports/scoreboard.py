@@ -65,4 +65,5 @@ def scoreboard(runs: Mapping[str, Run]) -> Scoreboard:
 
 
 def _name(run: Run) -> str:
-    return " ".join(filter(None, (run.backend, run.framework.get("version"), "on", run.place)))
+    words = run.backend, run.framework.get("version"), "on", run.place
+    return " ".join(filter(None, (*words, "with an accuracy profile" * bool(run.accuracy))))

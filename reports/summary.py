@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..protocol.dtypes import DTYPES
-from .model import STATUSES, Cell, Finding, KnownEntry, Run
+from .model import NOT_CHECKED, STATUSES, Cell, Finding, KnownEntry, Run
 from .text import counted, one_line
 
 NOT_RUN = "not run"
 MEANINGS = {**STATUSES, NOT_RUN: "the run holds no result for it"}
 RESUME_ADVICE = "Repeat the command with --resume to finish the run."
 _BY_WEIGHT = ("error", "warning", "gap")
+_ELEMENTS = 4
 
 
 class Cause(NamedTuple):
@@ -66,6 +67,20 @@ def described(finding: Finding) -> str:
     return "; ".join(filter(None, (one_line(finding.message), finding.only, finding.grown)))
 
 
+def details(finding: Finding) -> list[str]:
+    """As lines of plain text: what is wrong, the smallest call, and its worst elements."""
+    bad = (
+        [element for element in finding.evidence.elements if element.bad]
+        if finding.evidence
+        else []
+    )
+    elements = [
+        f"at {e.index}: {e.actual}, expected {e.expected} within {e.bound}" for e in bad[:_ELEMENTS]
+    ]
+    reason = [f"reason: {finding.reason}"] if finding.reason else []
+    return [described(finding), finding.call, *finding.inputs, *elements, *reason]
+
+
 class Fixed(NamedTuple):
     entry: KnownEntry
     dtypes: list[str]
@@ -107,7 +122,7 @@ def status_of(cell: Cell | None) -> str:
 
 
 def is_checked(cell: Cell | None) -> bool:
-    return status_of(cell) not in ("gap", "unchecked", NOT_RUN)
+    return status_of(cell) not in (*NOT_CHECKED, NOT_RUN)
 
 
 def count_statuses(cells: Iterable[Cell | None]) -> dict[str, int]:

@@ -65,6 +65,13 @@ def digamma(input):
     return each(one, input)
 
 
+def log_softmax(input, dim):
+    rows = np.moveaxis(np.atleast_1d(input), dim, -1)
+    shifted = minus(rows, along_rows(lambda row: max(row, default=0), rows)[..., None])
+    totals = along_rows(lambda row: mpmath.log(mpmath.fsum(map(mpmath.exp, row))), shifted)
+    return np.moveaxis(minus(shifted, totals[..., None]), -1, dim).reshape(input.shape)
+
+
 def pad(input, pad, mode="constant", value=None):
     for k in range(len(pad) // 2):
         before, after = pad[2 * k], pad[2 * k + 1]
@@ -200,6 +207,8 @@ EXACT = {
     "clamp_min": clamp,
     "clamp_max": clamp,
     "digamma": digamma,
+    "softmax": lambda **arguments: each(mpmath.exp, log_softmax(**arguments)),
+    "log_softmax": log_softmax,
     "nn.functional.pad": pad,
     "nn.ReflectionPad2d": reflection_pad_2d,
     "cdist": cdist,

@@ -18,12 +18,13 @@ print(sum(len(k[e].stats.cache_misses) for k in KERNELS for e in k.elements))
 """
 ADD = """
 import numpy as np
+from copied.protocol.dtypes import float64
 from copied.reference_impls.kernels.launch import KERNELS, REAL
 from copied.reference_impls.primitives import arithmetic
 from copied.reference_impls.readings import STRICT
 y, bound, one, exact = np.empty(1), np.empty(1), np.ones(1), np.empty(0)
 add = next(kernel for kernel in KERNELS if kernel.name == "arithmetic_add")
-add[REAL](1, y, bound, one, exact, one, exact, next(iter(STRICT.roundings.values())))
+add[REAL](1, y, bound, one, exact, one, exact, STRICT.rounding(float64, False))
 print(bound[0])
 """
 

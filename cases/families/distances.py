@@ -46,8 +46,7 @@ def _pairwise_distance(d: Draw) -> Arguments:
 
 
 def _cosine_similarity(d: Draw) -> Arguments:
-    rank = d.pick((2, 1, 2, 3, 3, 4, 2, int(d.size != "small")))
-    axis = d.below(max(rank, 1))
+    rank, axis = d.rank_and_axis((2, 1, 2, 3, 3, 4, 2, int(d.size != "small")))
     x1, x2 = _pair(d, d.shape_of_rank(rank, axis), REALS)
     # `dim` counts in the broadcast shape, which may have lost leading axes.
     left = max(len(x1.shape), len(x2.shape))
@@ -79,7 +78,14 @@ def _cdist(d: Draw) -> Arguments:
         columns, batch = d.length(), batch[: 3 if d.size == "small" else 2]
         if columns > 200:
             rows, batch = [d.between(1, 2) if columns < 5000 else 1 for _ in rows], ()
-    batches = d.broadcasting(batch, 2)
+    if d.scope.limits_shapes:
+        # The reference holds a difference for each pair of rows, so all of that is fitted.
+        rank = d.rank([len(batch) + 2], least=2)
+        *lead, per_row, per_column = d.scope.steps(rank)
+        box = (*((1,) * rank + batch)[len(batch) + 2 :], *rows, columns)
+        *lead, rows[0], rows[1], columns = d.fitted(box, (*lead, per_row, per_row, per_column))
+        batch = tuple(lead)
+    batches = d.broadcasting(batch, 2, (rows[0], columns))
     x1, x2 = d.operands([(*lead, n, columns) for lead, n in zip(batches, rows, strict=True)])
     if 1 < max(rows) < 70 and d.size != "empty" and d.deal("to itself", range(4)) == 3:
         d.triggers.add("same tensor twice")
@@ -120,6 +126,7 @@ OPS = [
             in_dtype(INTEGERS + COMPLEXES, _matrices),
             _two_dtypes,
         ],
+        core_axes=2,
     ),
     Op(
         "dist",
@@ -131,6 +138,7 @@ OPS = [
             changed(lambda d: _vectors(d, 0), p=[math.inf, -math.inf, -1.0]),
         ],
         styles=["method"],
+        core_axes=0,
     ),
     Op(
         "nn.functional.pairwise_distance",
@@ -140,6 +148,7 @@ OPS = [
         aliases=["pairwise_distance"],
         module="nn.PairwiseDistance",
         forward=2,
+        core_axes=0,
     ),
     Op(
         "nn.functional.cosine_similarity",
@@ -155,5 +164,6 @@ OPS = [
         aliases=["cosine_similarity"],
         module="nn.CosineSimilarity",
         forward=2,
+        core_axes=0,
     ),
 ]

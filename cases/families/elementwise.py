@@ -22,7 +22,10 @@ def real_unary(name: str, *aliases: str) -> Op:
 def _limited(d: Draw, *names: str) -> Arguments:
     """Limits are all scalars or all tensors: PyTorch has no overload for one of each."""
     shape = d.shape(0, 5)
-    if d.deal("limits", ("scalars", "tensors")) == "tensors":
+    sorts = {d.scope.types.get(name) for name in names} - {None}
+    if any(d.fixed.get(name) is not None for name in ("min", "max")):
+        sorts = {"scalar"}
+    if d.deal("limits", sorted(sorts, key=str) or ("scalar", "tensor")) == "tensor":
         shapes = d.broadcasting(shape, 1 + len(names))
         tensors = d.operands(shapes, [d.dtype, *(d.other_dtype(s, REALS) for s in shapes[1:])])
         return dict(zip(("input", *names), tensors, strict=True))
@@ -33,14 +36,17 @@ def _limited(d: Draw, *names: str) -> Arguments:
 
 
 def _clamp(d: Draw) -> Arguments:
-    arguments = _limited(d, *d.pick((("min", "max"),) * 4 + (("min",), ("max",))))
+    names = d.pick((("min", "max"),) * 4 + (("min",), ("max",)))
+    arguments = _limited(d, *(n for n in ("min", "max") if n in names or n in d.scope.types))
     return arguments | d.optional(30, **{n: None for n in ("min", "max") if n not in arguments})
 
 
 def _limit_op(name: str, generate: Generator, limit: str, *more: Generator, alias: str = "") -> Op:
     complex_input = in_dtype(COMPLEXES, lambda d: _one_tensor(d) | {limit: 1.0})
     mistakes = [not_broadcasting("input", limit), complex_input, *more]
-    return Op(name, generate, REALS, mistakes, _STYLES, alias.split(), elementwise=True)
+    return Op(
+        name, generate, REALS, mistakes, _STYLES, alias.split(), elementwise=True, core_axes=0
+    )
 
 
 OPS = [

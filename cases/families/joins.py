@@ -31,17 +31,22 @@ def _dstack_lowerings(shape: Shape) -> list[Shape]:
 
 
 def _stack(min_rank: int, axis: int, lowerings: Lowerings, d: Draw) -> Arguments:
+    if d.scope.ranks and d.scope.ranks[-1] < min_rank:
+        return {"tensors": d.sequence(d.operands([d.shape()] * d.between(1, 3)))}
     base = list(d.shape(min_rank, min_rank if d.chance(50) else 5))
     axis = min(axis, len(base) - 1)
+    steps = d.scope.steps(len(base))
     if d.size == "small" and d.chance(35):
-        base[0] = 1
+        base[0] = steps[0]
     many = d.size == "small" and d.deal("many", range(10)) == 9
     count = d.pick((9, 17, 33, 65, 9, 17, 129)) if many else d.pick((2, 1, 2, 3, 4))
     shapes = []
     for position in range(min(count, 2) if d.size == "huge" else count):
         length = d.pick((1, 1, 2, 3, base[axis] if base[axis] < 600 else 1, int(d.size != "empty")))
         length = base[axis] if position == 0 else 1 if max(base) > 5000 else length
-        shapes.append(d.pick(lowerings((*base[:axis], length, *base[axis + 1 :]))))
+        length *= steps[axis] if length % steps[axis] else 1
+        shape, *lower = lowerings((*base[:axis], length, *base[axis + 1 :]))
+        shapes.append(d.pick([shape, *filter(d.scope.has_shape, lower)]))
     shapes = d.shuffled(shapes)
     mixed = d.chance(20)
     dtypes = [d.dtype, *(d.other_dtype(s, ALL, 70 if mixed else 0) for s in shapes[1:])]
@@ -70,7 +75,8 @@ def _stack_op(name: str, min_rank: int, axis: int, lowerings: Lowerings, *aliase
 def _atleast(d: Draw) -> Arguments:
     how = d.deal("call", ("one",) * 6 + ("several", "several", "list"))
     count = 1 if how == "one" else d.between(1 if how == "list" else 2, 3)
-    shapes = [d.shape(), *(tuple(d.between(1, 3) for _ in range(d.below(4))) for _ in range(2))]
+    shapes = [d.shape()]
+    shapes += [d.fitted([d.between(1, 3) for _ in range(d.rank(range(4)))]) for _ in range(2)]
     tensors = d.operands(shapes[:count], [d.dtype, *map(d.other_dtype, shapes[1:count])])
     return {"tensors": (tensors,) if how == "list" else tuple(tensors)}
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ...protocol.dtypes import FLOATS, INTEGERS, DType, float32, int32, int64
+from ...protocol.dtypes import DTYPES, FLOATS, INTEGERS, DType, float32, int32, int64
 from ..declaration import Generator, Op
 from ..draw import Arguments, Draw
 from ..mistakes import changed, in_dtype
 
 # The dtypes of targets, input lengths and target lengths. None is a sequence of Python ints.
 _INDEX_TYPES = (*product((int64, int32), repeat=3), (int64, None, None), (int32, None, None))
+_INDICES = ("targets", "input_lengths", "target_lengths")
 
 
 @dataclass
@@ -40,7 +41,22 @@ def _sizes(d: Draw) -> _Alignment:
         )
         if focus == "longest":
             sizes.steps, sizes.batch = sizes.longest * 3 // 2 + 2, d.between(1, 2)
+    sizes.classes = max(sizes.classes, d.fixed.get("blank", 0) + 1)
+    if d.scope.ranks and 3 not in d.scope.ranks:
+        sizes.batch, (sizes.steps, sizes.classes) = 1, d.fitted((sizes.steps, sizes.classes))
+    else:
+        sizes.steps, sizes.batch, sizes.classes = d.fitted(
+            (sizes.steps, sizes.batch, sizes.classes)
+        )
     return sizes
+
+
+def _index_types(d: Draw) -> list[tuple[DType, DType | None, DType | None]]:
+    return [
+        (targets, times, lengths)
+        for targets, times, lengths in _INDEX_TYPES
+        if all(t is None or t.name in d.scope.index_dtypes for t in (targets, times, lengths))
+    ]
 
 
 def _log_softmax(logits: np.ndarray) -> np.ndarray:
@@ -69,14 +85,14 @@ def _input_length(d: Draw, labels: list[int], steps: int) -> int:
 
 def _ctc(d: Draw) -> Arguments:
     sizes = _sizes(d)
-    unbatched = sizes.batch == 1 and d.chance(50)
-    blank = d.pick((0, 0, sizes.classes - 1, d.below(sizes.classes)))
+    unbatched = sizes.batch == 1 and d.rank((3, 2), least=2, most=3) == 2
+    blank = d.fixed.get("blank", d.pick((0, 0, sizes.classes - 1, d.below(sizes.classes))))
     longest = sizes.longest if d.chance(15) else min(sizes.longest, (sizes.steps + 1) * 2 // 3)
     lengths = d.shuffled([longest, *(d.between(0, longest) for _ in range(sizes.batch - 1))])
     rows = [_labels(d, length, sizes.classes, blank) for length in lengths]
     times = [_input_length(d, labels, sizes.steps) for labels in rows]
 
-    target_type, input_type, length_type = d.deal("index types", _INDEX_TYPES)
+    target_type, input_type, length_type = d.deal("index types", _index_types(d))
     if unbatched or d.chance(40):
         targets = d.array([label for row in rows for label in row], (sum(lengths),), target_type)
     else:
@@ -107,19 +123,22 @@ def _ctc(d: Draw) -> Arguments:
 
 def _plain_ctc(d: Draw) -> Arguments:
     """Five steps, two samples, four classes."""
+    index = DTYPES[d.scope.index_dtypes[0]]
     return {
         "log_probs": d.tensor((5, 2, 4), transform=_log_softmax),
-        "targets": d.array([[1, 2], [3, 1]], (2, 2), int64),
-        "input_lengths": d.array([5, 4], (2,), int64),
-        "target_lengths": d.array([2, 1], (2,), int64),
+        "targets": d.array([[1, 2], [3, 1]], (2, 2), index),
+        "input_lengths": d.array([5, 4], (2,), index),
+        "target_lengths": d.array([2, 1], (2,), index),
     }
 
 
-def _with(name: str, make: Callable[[Draw], Any], dtype: DType = int64) -> Generator:
+def _with(name: str, make: Callable[[Draw], Any], dtype: DType | None = None) -> Generator:
     def mistake(d: Draw) -> Arguments:
         values = np.array(make(d))
         shape: Shape = values.shape
-        return _plain_ctc(d) | {name: d.array(values, shape, dtype)}
+        return _plain_ctc(d) | {
+            name: d.array(values, shape, dtype or DTYPES[d.scope.index_dtypes[0]])
+        }
 
     return mistake
 
@@ -141,6 +160,6 @@ _MISTAKES = [
 ]
 
 OPS = [
-    Op("nn.functional.ctc_loss", _ctc, FLOATS, _MISTAKES),
-    Op("nn.CTCLoss", _ctc, FLOATS, _MISTAKES, module="nn.CTCLoss", forward=4),
+    Op("nn.functional.ctc_loss", _ctc, FLOATS, _MISTAKES, indices=_INDICES),
+    Op("nn.CTCLoss", _ctc, FLOATS, _MISTAKES, module="nn.CTCLoss", forward=4, indices=_INDICES),
 ]

@@ -46,12 +46,13 @@ def _amounts(d: Draw, shape: Shape, axes: int, mode: str) -> list[int]:
 def _image(d: Draw, axes: int) -> Shape:
     """Channels and `axes` more, with or without a batch, which alone may be empty."""
     if d.size == "empty":
-        return (0, *(d.between(1, 4) for _ in range(axes + 1)))
-    return d.shape_of_rank(axes + d.between(1, 2), -d.between(1, axes))
+        return d.fitted((0, *(d.between(1, 4) for _ in range(axes + 1))))
+    rank = d.rank((axes + 1, axes + 2), axes + 1, axes + 2)
+    return d.shape_of_rank(rank, -d.between(1, axes))
 
 
 def _pad(d: Draw) -> Arguments:
-    mode = d.deal("mode", ("constant", *_BORDER_MODES, "constant", "reflect"))
+    mode = d.option("mode", ("constant", *_BORDER_MODES, "constant", "reflect"))
     if mode == "constant":
         x = d.tensor(d.shape(0, 5))
         amounts = _amounts(d, x.shape, d.between(min(len(x.shape), 1), len(x.shape)), mode)
@@ -60,7 +61,7 @@ def _pad(d: Draw) -> Arguments:
         value = value if isinstance(value, float) or abs(value) <= 2**53 else 2**40 + 1
         options = d.optional(mode=mode, value=value)
     else:
-        axes = d.pick((1, 2, 2, 3))
+        axes = min(len(d.fixed.get("pad", ())) // 2, 3) or d.pick((1, 2, 2, 3))
         x = d.tensor(_image(d, axes))
         amounts, options = _amounts(d, x.shape, axes, mode), {"mode": mode}
     return {"input": x, "pad": d.sequence(amounts), **options}

@@ -15,6 +15,8 @@ from opparity.candidate_backends.api import (
 )
 
 NAMES = numpy_names("mx", scipy="mx") | {
+    "softmax": Spelling("mx.softmax", "input, axis=dim"),
+    "log_softmax": Spelling("mlx.nn.log_softmax", "input, axis=dim"),
     "nn.functional.cosine_similarity": Spelling(
         "mlx.nn.losses.cosine_similarity_loss", "x1, x2, axis=dim, eps=eps, reduction='none'"
     ),

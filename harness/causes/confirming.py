@@ -43,7 +43,8 @@ def after_needed_calls(failure: Failure, history: History, executor: Executor) -
 
 def is_taken_spelled_otherwise(failures: list[Failure], executor: Executor) -> bool:
     """Whether the same arguments work by keyword if they failed by position, or the reverse."""
-    forms = failures[0].trial.op.forms
+    op = failures[0].trial.op
+    forms = list(filter(executor.terms(op).scope.has_form, op.forms))
     calls = [
         f.trial.call for f in failures if f.fault.at_binding and "out" not in f.trial.call.arguments
     ]

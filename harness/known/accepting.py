@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
 
 import msgspec
@@ -29,6 +30,7 @@ class Accepted(NamedTuple):
 
 def accept(run: Run, old: Contents, reason: str) -> Accepted:
     """Entries of the ops and dtypes that the run did not check stay as they are."""
+    run = dataclasses.replace(run, cells=[cell for cell in run.cells if not cell.left_out])
     cells = {(cell.op, cell.dtype): cell for cell in run.cells}
     causes: dict[tuple[str, str], Found] = {}
     for cell in run.cells:

@@ -13,8 +13,7 @@ import tomllib
 from ...cases.catalogue import OPS
 from ...protocol.dtypes import DTYPES
 from ...reports.model import SEVERITIES, KnownEntry, KnownFile
-from ..errors import RunError
-from ..selection import unknown
+from ..errors import RunError, unknown
 from .stored_calls import StoredCall, Table, restored
 
 FORMAT_VERSION = 1
@@ -137,7 +136,7 @@ def _validate_entry(entry: Entry) -> None:
     ):
         for name in names:
             if name not in legal:
-                raise unknown(what, name, {known: known for known in legal}, "")
+                raise unknown(what, name, list(legal))
     start, _, digest = entry.id.rpartition("-")
     if start != f"{entry.op}-{entry.kind}" or not (digest.isascii() and digest.isalnum()):
         raise ValueError(f"the id must be {entry.op}-{entry.kind}- and then letters or digits")

@@ -39,7 +39,7 @@ class Examples:
 
     def _replay(self, entry: Entry, dtype: str) -> Replayed:
         example, backend = entry.example, self._executor.backend
-        trial = example and restored(OPS[entry.op], example)
+        trial = example and restored(OPS[entry.op], example, self._executor.profile)
         if example and trial and dtype != example.dtype:
             trial = retried(trial, in_dtype(DTYPES[example.dtype], DTYPES[dtype]))
         if not trial:

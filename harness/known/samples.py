@@ -9,23 +9,27 @@ from functools import cache
 from pathlib import Path
 
 from ... import cases
-from ...cases.choices import ROUND
-from ...protocol.dialect import Limits
+from ...cases.scope import WHOLE
 from .. import graph_cases, planning
 from ..causes.symptoms import Failures
+from ..planning import Terms
 from .entries import Sample
 
 # In standard deviations of the difference between two samples' failing shares.
 STRAY, BY_CHANCE, _BEYOND_CHANCE = 1.5, 2.7, 4.0
 
 
-@cache
-def generators_digest(limits: Limits) -> str:
+def generators_digest(terms: Terms) -> str:
     """Where it and the seed are the same, so are the cases."""
+    scope = "" if terms.scope is WHOLE else repr(terms.scope)
+    return hashlib.sha256(f"{_sources()}{terms.limits!r}{scope}".encode()).hexdigest()[:8]
+
+
+@cache
+def _sources() -> str:
     sources = sorted(Path(cases.__file__).parent.rglob("*.py"))
     sources += [Path(module.__file__ or "") for module in (planning, graph_cases)]
-    text = "".join(path.read_text("utf-8") for path in sources) + repr(limits)
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+    return "".join(path.read_text("utf-8") for path in sources)
 
 
 def failing_cases(failures: Failures) -> dict[str, int]:
@@ -38,14 +42,15 @@ class Baseline:
     """The accepted run's sample of one cell, beside the cases that a batch `ran`."""
 
     def __init__(
-        self, sample: Sample | None, dtype: str, seed: int, ran: range, limits: Limits
+        self, sample: Sample | None, dtype: str, seed: int, ran: range, terms: Terms, span: int
     ) -> None:
+        """`span` cases share the backend's sets of shapes."""
         self.sample = sample if sample and dtype in sample.dtypes else None
         self._dtype, self._size = dtype, len(ran)
-        self._together = ROUND / min(limits.shapes or ROUND, ROUND)
+        self._together = span / min(terms.limits.shapes or span, span)
         """So many cases share their shapes, and tend to fail as one."""
         was = self.sample and (self.sample.seed, self.sample.cases, self.sample.generators)
-        self.has_same_cases = ran.start == 0 and was == (seed, len(ran), generators_digest(limits))
+        self.has_same_cases = ran.start == 0 and was == (seed, len(ran), generators_digest(terms))
 
     def spread(self, failures: Failures, is_repeatable: bool) -> dict[str, str]:
         """For each severity in which clearly more cases fail than did, how many."""

@@ -19,6 +19,7 @@ from ...cases.declaration import Op
 from ...protocol.arrays import Array, Layout, named_arrays
 from ...protocol.calls import Call
 from ...protocol.dtypes import DTYPES
+from ...reference_impls.profile import IEEE, Profile
 from ..causes.cause import form_label
 from ..shrinking.tensors import components, with_components
 from ..trial import Trial, trial_of
@@ -64,10 +65,10 @@ def stored(call: Call, earlier: tuple[Call, ...] = ()) -> StoredCall:
     )
 
 
-def restored(op: Op, record: StoredCall) -> Trial:
+def restored(op: Op, record: StoredCall, profile: Profile = IEEE) -> Trial:
     """Raises ValueError, which says what is wrong."""
     try:
-        trial = trial_of(_call(op, record))
+        trial = trial_of(_call(op, record), profile)
         earlier = tuple(_call(op, other) for other in record.earlier)
     except ValueError:
         raise

@@ -11,6 +11,7 @@ import numpy as np
 from ...protocol.arrays import Array, guards, map_arrays, named_arrays
 from ...protocol.calls import Call, Form
 from ...protocol.dtypes import DTYPES, DType
+from ...reference_impls.profile import IEEE
 from ...reference_impls.rules import DESTINATION_DTYPE, Refusal, Unspecified
 from ..trial import Trial, oracle_of, trial_of
 from .tensors import components, converted, plain_components, resized, with_components
@@ -105,8 +106,9 @@ def retried(trial: Trial, change: Change) -> Trial | None:
     tracked = [x for x in inputs if any(x is y for y in call.differentiate)]
     tracked = [x for x in tracked if DTYPES[x.dtype].inexact and call.form.style != "out"]
     call = call._replace(differentiate=tuple(tracked), upstream=call.upstream if tracked else ())
+    profile = trial.oracle.profile if trial.oracle else IEEE
     try:
-        oracle = oracle_of(call)
+        oracle = oracle_of(call, profile)
     except (Refusal, Unspecified):
         changed = trial_of(call)
     else:
@@ -126,7 +128,7 @@ def retried(trial: Trial, change: Change) -> Trial | None:
             call = call._replace(arguments=call.arguments | {"out": out})
         elif out and (out.shape, DTYPES[out.dtype]) != outputs[0]:
             return None
-        changed = trial_of(call, oracle)
+        changed = trial_of(call, profile, oracle)
     if changed is None or changed.check.refusal != trial.check.refusal:
         return None
     return changed._replace(earlier=tuple(map(change, trial.earlier)))

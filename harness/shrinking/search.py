@@ -72,7 +72,7 @@ class Search:
         self._least_error = error.relative / room if error else 0.0
         self._tried = {call_key(failure.trial.call)}
         self._calls = 0
-        self._limits = executor.backend.limits
+        self._limits, self.scope, _ = executor.terms(failure.trial.op)
         self._programs = {outline_of(self.call, self._limits)} if self._limits.shapes else set()
         self._most_programs = _COMPILED_SHARES[self._symptom.severity] * (self._limits.shapes or 0)
 
@@ -87,7 +87,8 @@ class Search:
         if key in self._tried:
             return False
         self._tried.add(key)
-        trial = retried(start, change) if self.domain.has(changed) else None
+        may_be_made = self.domain.has(changed) and self.scope.has(changed)
+        trial = retried(start, change) if may_be_made else None
         if trial is None:
             return False
         traits = self._traits_of(trial)

@@ -27,17 +27,25 @@ def shrink_sizes(search: Search) -> None:
             _from_both_ends(search, len(value), partial(_fewer_items, name))
     for axes in _axis_groups(search.call):
         for length in sorted(_lengths(search.call, axes), reverse=True):
-            _from_both_ends(search, length, partial(_shorter, axes, length))
+            keeping = partial(_shorter, axes, length)
+            for step in dict.fromkeys((search.scope.step_of(search.call, length), 1)):
+                _from_both_ends(search, length, keeping, step)
     for axis in range(-_rank(search.call), 0):
         search.attempt(partial(_without_axis, axis))
     search.attempt(_reshaped(lambda x: (math.prod(x.shape),) if x.shape else ()))
 
 
-def _from_both_ends(search: Search, length: int, keeping: Callable[[slice], Change]) -> None:
+def _from_both_ends(
+    search: Search, length: int, keeping: Callable[[slice], Change], step: int = 1
+) -> None:
     """First drops what follows the culprit, and then what comes before it."""
     start = search.failure.trial
-    stop = least(length, lambda n: search.attempt(keeping(slice(n)), start), 1)
-    least(stop, lambda n: search.attempt(keeping(slice(stop - n, stop)), start), 1)
+
+    def fails(first: int, stop: int) -> bool:
+        return search.attempt(keeping(slice(first * step, stop * step)), start)
+
+    stop = least(length // step, lambda n: fails(0, n), 1)
+    least(stop, lambda n: fails(stop - n, stop), 1)
 
 
 def _axis_groups(call: Call) -> Iterator[Axes]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..readings import STRICT
+from ..readings import STORE_TINY
 
 # A body's annotations are its compiled signature. Every array is flat and contiguous.
 Values = np.ndarray  # In the element type that the kernel is compiled for.
@@ -56,7 +56,7 @@ class Kernel(dict[np.dtype, Callable[..., None]]):
             "Reals": types.float64[::1],
             "Integers": types.int64[::1],
             "Flags": types.uint8[::1],
-            "Rounding": types.UniTuple(types.float64, len(next(iter(STRICT.roundings.values())))),
+            "Rounding": types.UniTuple(types.float64, STORE_TINY + 1),
         }
         parameters = inspect.signature(self.body).parameters.values()
         return tuple(by_annotation[parameter.annotation] for parameter in parameters)

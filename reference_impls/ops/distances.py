@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ...protocol.dtypes import Category, DType, bool_
+from ..primitives.allowances import matrix_operand
 from ..primitives.arithmetic import add, approximate, divide, multiply, subtract, subtract_integers
 from ..primitives.casts import as_pairs, cast, complex_operand, from_pairs, wrapped
 from ..primitives.movement import broadcast_to, drop_axes, insert_axis, reshape
@@ -97,7 +98,7 @@ def cdist(
     by_default = compute_mode.endswith("necessary") and max(x1.shape[-2], x2.shape[-2]) > 25
     asked_for = compute_mode == "use_mm_for_euclid_dist"
     if p == 2 and (asked_for or (by_default and current.get().reading.lenient)):
-        norm = _norm_by_product(difference, a.detached(), b.detached())
+        norm = _norm_by_product(difference, matrix_operand(a), matrix_operand(b))
     elif x1.shape[-1] == 0:
         norm = sum_over(difference, [difference.ndim - 1])
     else:

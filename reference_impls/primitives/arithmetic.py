@@ -78,12 +78,18 @@ def multiply(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return rounded_nonzero(a * b, abs(a) * eb + abs(b) * ea + ea * eb, r)
 
 
-@binary(lambda g, y, a, b: divide(g, b), lambda g, y, a, b: negate(multiply(g, divide(y, b))))
+_QUOTIENT_RULES = (
+    lambda g, y, a, b: divide(g, b),
+    lambda g, y, a, b: negate(multiply(g, divide(y, b))),
+)
+
+
+@binary(*_QUOTIENT_RULES, name="divide")
 def divide(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return divide_numbers(a, ea, b, eb, r)
 
 
-@binary(lambda g, y, a, b: divide(g, b), lambda g, y, a, b: negate(multiply(g, divide(y, b))))
+@binary(*_QUOTIENT_RULES, name="divide")
 def fraction(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     """a / b for a part a of a whole b, |a| <= b; 0 when both are 0.
 
@@ -117,7 +123,7 @@ def sign(x: float, error: float, r: Rounding) -> Number:
     return value, 1.0 + abs(value) if straddles_zero(x, error) else 0.0
 
 
-@unary(lambda g, y, x: divide(g, multiply(y, 2.0)))
+@unary(lambda g, y, x: divide(g, multiply(y, 2.0)), name="sqrt")
 def square_root(x: float, error: float, r: Rounding) -> Number:
     """Of a sum of squares, or anything else that no rounding can make negative."""
     value = math.sqrt(x)
@@ -128,7 +134,7 @@ def square_root(x: float, error: float, r: Rounding) -> Number:
     return rounded(value, max(value, math.sqrt(error)), r)
 
 
-@binary(lambda g, y, x, p: multiply(g, multiply(power(x, subtract(p, 1.0)), p)), None)
+@binary(lambda g, y, x, p: multiply(g, multiply(power(x, subtract(p, 1.0)), p)), None, name="pow")
 def power(x: float, error: float, p: float, _: float, r: Rounding) -> Number:
     """x ** p for x >= 0 and a constant p != 0."""
     value = x**p

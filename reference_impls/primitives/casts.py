@@ -21,6 +21,7 @@ from ..kernels.launch import (
 )
 from ..readings import FLUSH, STORE, STORE_TINY, Rounding, current
 from ..tensor import EXACT, Tensor
+from .allowances import flushable_bounds
 from .movement import extend, insert_axis, narrow, reshape
 
 
@@ -101,7 +102,7 @@ def cast(x: Tensor, dtype: DType, *, may_stay_wide: bool = False) -> Tensor:
         return from_pairs(extend(insert_axis(real, x.ndim), x.ndim, 0, 1, 0))
     if holds(dtype, x.dtype):
         values = x.values.astype(REAL, copy=False) if dtype.inexact else x.values
-        return Tensor(dtype, x.shape, values, x.bounds).derived((x,), _CAST_RULES)
+        return Tensor(dtype, x.shape, values, flushable_bounds(x)).derived((x,), _CAST_RULES)
     if dtype.category is Category.INTEGER:
         return wrapped(x, dtype)
     values, bounds = np.empty(x.size), np.empty(x.size)
@@ -170,9 +171,21 @@ def _stored_bound(i: int, ey: Reals, x: Values, ex: Reals, only_finite: int, r: 
 
 def as_stored(x: Tensor, *, only_finite: bool = False) -> Tensor:
     """A final result, whose bounds allow for storing it in its dtype."""
+    context = current.get()
+    if x.bounds is EXACT and x.dtype.real in context.profile.flushed:
+        x = Tensor(x.dtype, x.shape, x.values, flushable_bounds(x))
     if x.bounds is EXACT or not x.dtype.inexact:
         return x
-    bounds = np.empty(x.size)
+    return _stored(x, only_finite, context.roundings[x.dtype])
+
+
+def as_saved(x: Tensor) -> Tensor:
+    """A result that the backward pass reads again, and so has been rounded once to its dtype."""
     r = current.get().roundings[x.dtype]
+    return _stored(x, False, (*r[:STORE], x.dtype.roundoff, r[STORE_TINY]))
+
+
+def _stored(x: Tensor, only_finite: bool, r: Rounding) -> Tensor:
+    bounds = np.empty(x.size)
     _stored_bound[x.values.dtype](x.size, bounds, x.values, x.bounds, int(only_finite), r)
     return Tensor(x.dtype, x.shape, x.values, bounds)

@@ -78,6 +78,7 @@ def _walk(
     width: int,
     blank: int,
     direction: int,
+    approximation: float,
     r: Rounding,
 ) -> None:
     batch, steps, states = len(loss), input_lengths[n], 2 * target_lengths[n] + 1
@@ -104,6 +105,7 @@ def _walk(
                 ):
                     c, ec = table[stay - 2 * direction], bounds[stay - 2 * direction]
                 reach, error = _log_sum_exp(table[stay], bounds[stay], b, eb, c, ec, u)
+                error += approximation if is_finite(reach) else 0.0
             emission, emission_error = operand(x, ex, (time * batch + n) * classes + label, r)
             table[cell], bounds[cell] = _emit(reach, error, emission, emission_error, u)
     b, eb = -math.inf, 0.0
@@ -111,7 +113,7 @@ def _walk(
         b, eb = table[cell - direction], bounds[cell - direction]
     total, error = _log_sum_exp(table[cell], bounds[cell], b, eb, -math.inf, 0.0, r[INNER])
     if is_finite(total):
-        total, error = in_range(total, error + abs(total) * r[HALF], r)
+        total, error = in_range(total, error + approximation + abs(total) * r[HALF], r)
     loss[n], loss_bounds[n] = -total, error
 
 
@@ -136,6 +138,8 @@ def _slope(
     width: int,
     blank: int,
     adds_probabilities: int,
+    approximation: float,
+    exp_absolute: float,
     r: Rounding,
 ) -> None:
     """Minus the share of all paths that emit each class, at one time of one sample."""
@@ -145,7 +149,8 @@ def _slope(
         y[at], ey[at] = 0.0, 0.0
         if live and adds_probabilities:
             emission, emission_error = operand(x, ex, at, r)
-            y[at], ey[at] = _exp(emission, emission_error + r[INNER])
+            y[at], ey[at] = _exp(emission, emission_error + r[INNER] + approximation)
+            ey[at] += exp_absolute
     if not live:
         return
     for state in range(2 * target_lengths[n] + 1):
@@ -155,9 +160,10 @@ def _slope(
             # Both tables hold this step's emission, so it is taken out once.
             error = forward_bounds[cell] + backward_bounds[cell] + loss_bounds[n]
             error += r[INNER] * (abs(paths) + 2.0) - abs(loss[n]) * r[HALF]
+            error += 2.0 * approximation  # The shares of a class may be added as logarithms.
             share, share_error = _exp(paths - x[at] + loss[n], error)
             y[at] -= share
-            ey[at] += share_error + r[TINY]
+            ey[at] += share_error + r[TINY] + exp_absolute
     for at in range(row * classes, (row + 1) * classes):
         y[at], ey[at] = in_range(y[at], ey[at] + abs(y[at]) * r[HALF], r)
 
@@ -175,11 +181,15 @@ def ctc(
     width = 2 * int(target_lengths.max()) + 1
     problem = (log_probs.values, log_probs.bounds, labels, starts, input_lengths, target_lengths)
     problem += (classes, width, blank)
-    r = current.get().roundings[log_probs.dtype]
+    context, dtype = current.get(), log_probs.dtype
+    r = context.roundings[dtype]
+    exp, log = (context.profile.allowance(name, dtype) for name in ("exp", "log"))
+    # What the profile adds to the logarithm of a sum of three powers, of which the largest is 1.
+    approximation = exp[0] + 3 * exp[1] + math.log(3) * log[0] + log[1]
 
     def walk(direction: int) -> tuple[np.ndarray, ...]:
         results = (*np.empty((2, batch)), *np.empty((2, steps * batch * width)))
-        _walk[REAL](batch, *results, *problem, direction, r)
+        _walk[REAL](batch, *results, *problem, direction, approximation, r)
         return results
 
     forward = walk(1)
@@ -189,9 +199,8 @@ def ctc(
         # Through log_softmax, adding exp(log_probs) changes nothing. PyTorch adds it; both pass.
         adds_probabilities = int(not alternative())
         tables = (*forward, *walk(-1)[2:])
-        _slope[REAL](
-            steps * batch, slope.values, slope.bounds, *tables, *problem, adds_probabilities, r
-        )
+        options = adds_probabilities, approximation, exp[1], r
+        _slope[REAL](steps * batch, slope.values, slope.bounds, *tables, *problem, *options)
         return multiply(slope, reshape(gradient, (batch, 1)))
 
     return Tensor(log_probs.dtype, (batch,), forward[0], forward[1]).derived((log_probs,), (rule,))

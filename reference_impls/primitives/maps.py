@@ -9,16 +9,24 @@ import numpy as np
 from ...protocol.arrays import Shape
 from ..kernels.errors import Number, operand, stored
 from ..kernels.launch import REAL, Kernel, Reals, Values, device_function
-from ..readings import Rounding, current
+from ..profile import APPROXIMABLE
+from ..readings import FLUSH, Rounding, current
 from ..rules import broadcast_shapes
 from ..tensor import EXACT, Rule, Tensor
+from .allowances import approximated
 
 Unary = Callable[[Tensor], Tensor]
 Binary = Callable[[Tensor, Tensor | float], Tensor]
 
 
-def unary(rule: Rule | None, *, exact: bool = False) -> Callable[[Callable[..., Number]], Unary]:
-    """From `function(x, error, rounding)`. An `exact` one sees inputs as stored, never rounded."""
+def unary(
+    rule: Rule | None, *, exact: bool = False, name: str = ""
+) -> Callable[[Callable[..., Number]], Unary]:
+    """From `function(x, error, rounding)`. An `exact` one sees inputs as stored, never rounded.
+
+    An accuracy profile can allow more error to one that has a `name`.
+    """
+    APPROXIMABLE.update(name.split())
 
     def build(function: Callable[..., Number]) -> Unary:
         read = _as_stored if exact else operand
@@ -34,7 +42,8 @@ def unary(rule: Rule | None, *, exact: bool = False) -> Callable[[Callable[..., 
             size = len(x.values)
             values, bounds = np.empty(size), np.empty(size)
             kernel[REAL](size, values, bounds, x.values, x.bounds, current.get().roundings[x.dtype])
-            return Tensor(x.dtype, x.shape, values, bounds).derived((x,), rules)
+            y = Tensor(x.dtype, x.shape, values, bounds).derived((x,), rules)
+            return approximated(y, name) if name else y
 
         return apply
 
@@ -42,9 +51,13 @@ def unary(rule: Rule | None, *, exact: bool = False) -> Callable[[Callable[..., 
 
 
 def binary(
-    *rules: Rule | None, exact: bool = False, elements: tuple[np.dtype, ...] = (REAL,)
+    *rules: Rule | None,
+    exact: bool = False,
+    elements: tuple[np.dtype, ...] = (REAL,),
+    name: str = "",
 ) -> Callable[[Callable[..., Number]], Binary]:
     """From `function(a, a's error, b, b's error, rounding)`. Operands broadcast, in a's dtype."""
+    APPROXIMABLE.update(name.split())
 
     def build(function: Callable[..., Number]) -> Binary:
         read = _as_stored if exact else operand
@@ -67,7 +80,8 @@ def binary(
             size = len(x) if len(y) == 1 else len(y)
             values, bounds = np.empty(size, element), np.empty(size)
             kernel[element](size, values, bounds, x, ex, y, ey, current.get().roundings[a.dtype])
-            return Tensor(a.dtype, shape, values, bounds).derived((a, b), rules or (None, None))
+            result = Tensor(a.dtype, shape, values, bounds).derived((a, b), rules or (None, None))
+            return approximated(result, name) if name else result
 
         return apply
 
@@ -90,8 +104,11 @@ def repeated(flat: np.ndarray, shape: Shape, target: Shape) -> np.ndarray:
 
 
 @device_function
-def _as_stored(values: Values, bounds: Reals, index: int, _: Rounding) -> Number:
-    return stored(values, bounds, index)
+def _as_stored(values: Values, bounds: Reals, index: int, r: Rounding) -> Number:
+    """Where subnormals are flushed, even a comparison takes them for zeros."""
+    value, error = stored(values, bounds, index)
+    size = abs(float(value))
+    return value, max(error, size) if size < r[FLUSH] else error
 
 
 def _named_kernel(

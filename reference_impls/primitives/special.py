@@ -75,7 +75,7 @@ def _trigamma(x: float) -> float:
     return pole - value if reflected else value
 
 
-@unary(lambda g, y, x: multiply(g, trigamma(x)))
+@unary(lambda g, y, x: multiply(g, trigamma(x)), name="digamma")
 def digamma(x: float, error: float, r: Rounding) -> Number:
     if x == 0.0:
         return -1.0 / x, 0.0 if error == 0.0 else UNKNOWN
@@ -100,7 +100,7 @@ def _no_rule(*_: Tensor) -> Tensor:
     raise NotImplementedError("the reference has no derivative of trigamma")
 
 
-@unary(_no_rule)
+@unary(_no_rule, name="trigamma")
 def trigamma(x: float, error: float, r: Rounding) -> Number:
     if not is_finite(x) or _distance_to_pole(x) == 0.0:
         return 0.0 if x > 0.0 else math.inf if is_finite(x) else math.nan, UNKNOWN

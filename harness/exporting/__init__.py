@@ -1,0 +1,1 @@
+"""Standalone unit tests, made from an op's cases."""
