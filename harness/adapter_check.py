@@ -21,9 +21,9 @@ from ..protocol.dtypes import ALL, DType, float32
 from ..reference_impls.elements import widened
 from .backend import Description, WorkerBackend
 from .errors import unknown
-from .scripts import building
 from .settings import Settings
 from .shrinking.tensors import components, with_components
+from .statements import building
 
 _DENSE_SHAPES = ((2, 3, 5), (), (0, 3), (1,))
 _STRIDED_SHAPE = (2, 3, 4, 5)

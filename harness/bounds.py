@@ -102,12 +102,15 @@ def decisive_margin(dtype: DType) -> float:
     return 0.1 if dtype.is_half else 1e-4
 
 
-def error_threshold(oracle: Oracle, subject: Subject, position: int) -> np.ndarray:
+def error_threshold(
+    oracle: Oracle, subject: Subject, position: int, alternative: bool = False
+) -> np.ndarray:
     """How far off each element of a result must be for that to be an error."""
-    strict = oracle.expected(subject)[position]
+    strict = oracle.expected(subject, STRICT, alternative)[position]
     if strict.bounds is EXACT or not strict.dtype.inexact:
         return bounds_of(strict)
-    widest = oracle.expected(subject, OVERFLOW if subject.gradients else UNDERFLOW)[position]
+    reading = OVERFLOW if subject.gradients else UNDERFLOW
+    widest = oracle.expected(subject, reading, alternative)[position]
     return np.maximum(strict.bounds, widest.bounds)
 
 

@@ -145,9 +145,9 @@ def chosen(config: Config, given: dict[str, Any], folders: Sequence[Path] = ()) 
     )
     with naming(config.path) if "backend" not in given else nullcontext():
         selection.check_backend(settings)
-    lists = (",".join(options[key]) if key in options else None for key in ("ops", "dtypes"))
+    ops, dtypes = (",".join(options[key]) if key in options else None for key in ("ops", "dtypes"))
     gates = selection.select_gates(",".join(options.get("fail_on", ())))
-    return Chosen(settings, selection.select_cells(*lists, mode), gates, options)
+    return Chosen(settings, selection.select_cells(ops, dtypes, mode), gates, options)
 
 
 def _is_same_backend(given: str | None, stored: str | None) -> bool:

@@ -3,12 +3,13 @@
 Names are imported on first use, as pytest imports this package in every run.
 """
 
+# This folder is the package's root only once it is installed.
+# pyright: reportMissingImports=false
+
 from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    # This folder is the package's root only once it is installed.
-    # pyright: reportMissingImports=false
     from opparity.harness.checking import Checked, ParityError, ParityWarning, check
     from opparity.harness.errors import RunError
     from opparity.harness.strategies import Sample, strategy

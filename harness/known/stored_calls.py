@@ -21,11 +21,11 @@ from ...protocol.calls import Call
 from ...protocol.dtypes import DTYPES
 from ...reference_impls.profile import IEEE, Profile
 from ..causes.cause import form_label
+from ..literals import period_of
 from ..shrinking.tensors import components, with_components
 from ..trial import Trial, trial_of
 
 _MOST_LISTED = 64
-_LONGEST_PERIOD = 22
 _LARGEST_STORAGE = 16 * MAX_ELEMENTS
 _NUMBERS = {"nan": math.nan, "inf": math.inf}
 
@@ -105,10 +105,7 @@ def _call(op: Op, record: StoredCall) -> Call:
 
 def _tensor_text(array: Array) -> str:
     values, layout = components(array), array.layout
-    bits = values.tobytes()
-    periods = range(1, min(len(values), _LONGEST_PERIOD + 1))
-    period = next((k for k in periods if bits[8 * k :] == bits[: -8 * k]), len(values))
-    listed = values[: period if len(values) > 2 * period else None]
+    listed = values[: period_of(values)]
     if len(listed) > _MOST_LISTED:
         parts = [repr(base64.b64encode(zlib.compress(array.data)).decode())]
     else:

@@ -133,7 +133,7 @@ def _scalars(search: Search) -> None:
         if may_go and search.attempt(without_argument(name)):
             continue
         if type(value) is float:
-            for plain in (_rounded(value, 1), _rounded(value, 3)):
+            for plain in (rounded(value, 1), rounded(value, 3)):
                 if search.attempt(on_argument(name, lambda _, plain=plain: float(plain))):
                     break
         if not is_option(name, defaults) or name == "dim":
@@ -186,7 +186,7 @@ def _values(search: Search) -> None:
             # Indices and lengths must come down before the axes that they point into can.
             search.minimise(int(tensors.components(array).max()), partial(_capped, argument))
     for digits in (1, 2, 4):
-        attempt(None, lambda x, plain, n=digits: np.where(abs(x) == plain, x, _rounded(x, n)))
+        attempt(None, lambda x, plain, n=digits: np.where(abs(x) == plain, x, rounded(x, n)))
 
 
 def without_signs(values: np.ndarray, _: np.ndarray) -> np.ndarray:
@@ -216,10 +216,10 @@ def _capped(argument: str, most: int) -> Change:
     return within(argument, convert)
 
 
-def _rounded(values: Any, digits: int) -> Any:
+def rounded(values: Any, digits: int) -> Any:
     """To so many significant digits. Long tensors gain nothing from it, as nobody reads them."""
     values = np.asarray(values)
     if values.dtype.kind != "f" or values.size > 64:
         return values
-    rounded = np.reshape([float(f"{x:.{digits}g}") for x in values.flat], values.shape)
-    return np.where(abs(rounded) == math.inf, values, rounded)
+    short = np.reshape([float(f"{x:.{digits}g}") for x in values.flat], values.shape)
+    return np.where(abs(short) == math.inf, values, short)

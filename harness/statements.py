@@ -1,0 +1,102 @@
+"""The statements that make a call in a backend's own spelling, for scripts and exported tests."""
+
+from __future__ import annotations
+
+from ..protocol.arrays import Array, guards, named_arrays
+from ..protocol.calls import Call
+from ..protocol.dialect import Dialect
+from ..protocol.dtypes import DTYPES, bool_
+from ..protocol.programs import literal, program_of, variable_for, with_scalars
+from ..reference_impls.elements import widened
+from .backend import Description
+from .literals import listed, shortest_in
+
+
+def building(
+    variable: str, array: Array, dialect: Dialect, keeps_storage: bool, guard: int | None = None
+) -> list[str]:
+    """The statements that make a tensor. A strided one's storage is `VARIABLE_storage`.
+
+    `guard` is a shorter number to write for the guard value.
+    """
+    dtype = DTYPES[array.dtype]
+    storage = widened(Array(array.dtype, (), array.storage().tobytes()))
+    if guard and (dtype.inexact or dtype.itemsize > 2):
+        storage[storage == widened(Array(array.dtype, (), guards(array.dtype, 1)))] = guard
+    values = listed(storage.astype(bool) if dtype is bool_ else storage, shortest_in(dtype))
+    tensor, statements = dialect.tensor.format(values=values, dtype=array.dtype), []
+    if array.layout or keeps_storage:
+        statements.append(f"{variable}_storage = {tensor}")
+        tensor = f"{variable}_storage"
+    if array.layout:
+        tensor = dialect.view.format(flat=tensor, **array.view_facts())
+    elif len(array.shape) != 1:
+        tensor = dialect.reshape.format(flat=tensor, shape=array.shape)
+    return [*statements, f"{variable} = {tensor}"]
+
+
+class CallWriter:
+    """The statements that build one call's tensors and make the call."""
+
+    def __init__(
+        self,
+        call: Call,
+        spelling: str,
+        backend: Description,
+        functions: dict[object, str],
+        guard: int | None = None,
+    ) -> None:
+        """`functions` names the graphs of earlier calls, which this one may share."""
+        dialect = self._dialect = backend.dialect
+        self._guard = guard
+        self._variables: dict[int, str] = {}
+        self.setup: list[str] = []
+        self.memories: list[str] = []
+        """An expression for the address and the size in bytes of each tensor's storage."""
+        upstream = {"upstream": list(call.upstream)} if call.upstream else {}
+        arguments = call.arguments | upstream
+        for name, array in named_arrays(arguments).items():
+            self._define(variable_for(name), array, call)
+        self.inputs = [self._variables[id(x)] for x in call.differentiate]
+        is_function = backend.limits.compiled or (self.inputs and dialect.differentiates_functions)
+        for name, value in (upstream if is_function else arguments).items():
+            if named_arrays({name: value}) and (text := literal(value, self._variables)) != name:
+                self.setup.append(f"{name} = {text}")
+        self.destination = call.destination and self._variables[id(call.destination)]
+        self.destination_array = call.destination
+        if self.inputs and call.destination:
+            name = call.signature.positional[0]
+            self.setup.append(f"leaf, {name} = {name}, {dialect.copy.format(tensor=name)}")
+            self.inputs = ["leaf" if variable == name else variable for variable in self.inputs]
+            self.destination = None
+        written = call.destination if self.destination else None
+        self.unchanged = [name for key, name in self._variables.items() if key != id(written)]
+        self.expression = with_scalars(spelling, call)
+        if is_function:
+            self.expression = self._as_function(call, spelling, backend.limits.compiled, functions)
+        self.live = [k for k, g in enumerate(call.upstream) if DTYPES[g.dtype].inexact]
+        """The outputs that have a gradient."""
+
+    def _define(self, variable: str, array: Array, call: Call) -> None:
+        dialect = self._dialect
+        self._variables[id(array)] = variable
+        keeps_storage = array is call.destination and not self._guard
+        self.setup += building(variable, array, dialect, keeps_storage, self._guard)
+        address = dialect.address.format(tensor=variable + "_storage" * bool(array.layout))
+        self.memories.append(f"({address}, {array.storage().nbytes})")
+        tracked = dialect.track.format(tensor=variable)
+        if tracked != variable and any(array is x for x in call.differentiate):
+            self.setup.append(f"{variable} = {tracked}")
+
+    def _as_function(
+        self, call: Call, spelling: str, compiles: bool, functions: dict[object, str]
+    ) -> str:
+        program = program_of(call, spelling, self._dialect.is_tracing if compiles else "")
+        tensors = ", ".join(program.tensors)
+        if program.key not in functions:
+            name = functions[program.key] = f"call{len(functions) or ''}"
+            self.setup.append("\n\n" + program.source.replace("def call", f"def {name}", 1) + "\n")
+            if compiles:
+                parts = {"function": name, "inputs": f"[{tensors}]", "shapes": program.shapes}
+                self.setup.append(f"{name} = {self._dialect.compile.format(**parts)}")
+        return f"{functions[program.key]}({tensors})"
