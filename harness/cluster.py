@@ -26,8 +26,9 @@ from .settings import Settings
 _CONNECT_LIMIT, _WORKERLESS_LIMIT = 10.0, 60.0
 _WINDOW = 2048
 
-_executors: dict[tuple[str, int], Executor] = {}
-"""On a cluster's worker, by run and thread."""
+_idle: dict[int, tuple[str, Executor]] = {}
+"""On a cluster's worker: each thread's last run, and its backend."""
+_ended: set[str] = set()
 
 
 def run_on_cluster(batches: Iterable[Batch], settings: Settings, address: str) -> Generator[Result]:
@@ -50,15 +51,14 @@ def run_on_cluster(batches: Iterable[Batch], settings: Settings, address: str) -
 
     try:
         for future in in_order(map(submit, batches), _WINDOW):
-            result = _awaited(future, client, distributed)
+            result = _awaited(future, client)
             builds.add(" ".join(result[1].facts.get(name, "") for name in BUILD_FACTS))
             if len(builds) > 1:
                 raise RunError(f"the cluster has several builds of the backend: {sorted(builds)}")
             yield result
     finally:
         with suppress(Exception):  # The cluster may be what failed.
-            client.cancel(list(client.futures), force=True)
-            client.run(_close_workers, run, on_error="ignore")
+            client.run(_end, run, on_error="ignore")
         client.close()
 
 
@@ -71,12 +71,12 @@ def _portable(settings: Settings) -> Settings:
     return replace(settings, backend=backend, python=python, folders=folders)
 
 
-def _awaited(future: Any, client: Any, distributed: Any) -> Result:
+def _awaited(future: Any, client: Any) -> Result:
     last_seen = time.monotonic()
     try:
         while not future.done():
             with suppress(TimeoutError):
-                distributed.wait(future, timeout=2.0)
+                future.exception(timeout=2.0)
             if future.done() or client.nthreads():
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > _WORKERLESS_LIMIT:
@@ -91,22 +91,27 @@ def _awaited(future: Any, client: Any, distributed: Any) -> Result:
 def _run_on_worker(batch: Batch, run: str, settings: Settings, digest: str) -> Result:
     if digest != code_digest():
         raise RunError("a worker of the cluster has another build of opparity than this one")
-    key = run, threading.get_ident()
-    if key not in _executors:
-        # Also what a run that was killed has left to this thread.
-        for other in [other for other in _executors if other[1] == key[1]]:
-            _close(other)
+    thread = threading.get_ident()
+    last_run, executor = _idle.pop(thread, ("", None))
+    if executor and last_run != run:  # A run that was killed has left it.
+        executor.backend.close()
+    if run in _ended:
+        raise RunError("the run has ended")
+    if not executor or last_run != run:
         memory = settings.memory or default_memory(os.cpu_count() or 1)
         settings = replace(settings, python=settings.python or sys.executable, memory=memory)
-        _executors[key] = Executor(WorkerBackend(settings), settings.timeout)
-    return checked(batch, _executors[key])
+        executor = Executor(WorkerBackend(settings), settings.timeout)
+    try:
+        return checked(batch, executor)
+    finally:
+        _idle[thread] = run, executor
+        if run in _ended:
+            _end(run)
 
 
-def _close_workers(run: str) -> None:
-    for key in [key for key in _executors if key[0] == run]:
-        _close(key)
-
-
-def _close(key: tuple[str, int]) -> None:
-    if executor := _executors.pop(key, None):
-        executor.backend.close()
+def _end(run: str) -> None:
+    """A thread that is still at work ends its own."""
+    _ended.add(run)
+    for thread, (own_run, executor) in list(_idle.items()):
+        if own_run == run and _idle.pop(thread, None):
+            executor.backend.close()

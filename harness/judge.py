@@ -34,7 +34,7 @@ class Fault(NamedTuple):
     """Only the adapter can tell, so a script without it cannot."""
 
 
-_UNTOLD_VIEW = Fault("missing", "nothing tells if the result is a view", by_adapter=True)
+UNTOLD_VIEW = Fault("missing", "nothing tells if the result is a view", by_adapter=True)
 
 
 class Verdict(NamedTuple):
@@ -136,7 +136,7 @@ def _of_views(outcome: Outcome, returns_views: bool) -> Fault | None:
     if (not returns_views) not in outcome.views:
         pairs = zip(outcome.views, outcome.outputs or (), strict=True) if returns_views else ()
         is_untold = any(view is None and y.data for view, y in pairs)
-        return _UNTOLD_VIEW if is_untold else None
+        return UNTOLD_VIEW if is_untold else None
     if returns_views:
         return Fault("alias", "the result is a copy, not a view of the input")
     return Fault("alias", "the result shares memory with an input")

@@ -13,7 +13,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from ..cases.case import seeded_choices
-from ..cases.choices import ROUND, Choices, Seat
+from ..cases.choices import ROUND, Choices, Seat, SeededChoices
 from ..cases.scope import Outside
 from ..protocol.arrays import named_arrays
 from ..protocol.calls import Call
@@ -76,7 +76,7 @@ class Sample:
         return f"<{call.signature.op} with {'; '.join(lines)}>"
 
 
-class _Drawn:
+class DrawnChoices:
     """Hypothesis's choices, for the generators."""
 
     def __init__(self, draw: st.DrawFn) -> None:
@@ -86,13 +86,28 @@ class _Drawn:
         return self._draw(st.integers(0, limit - 1))
 
     def dealt(self, deck: str, limit: int, seat: Seat | None) -> int:
-        return self.below(limit)
+        return DrawnChoices.below(self, limit)
 
     def shared_at(self, seat: Seat) -> Choices:
         return self
 
     def again(self, attempt: int) -> Choices:
         return self
+
+
+class _Themed(DrawnChoices):
+    """Hypothesis picks the theme and the shapes. The values come from a seed, and so stay as they
+    are while it shrinks those."""
+
+    def __init__(self, draw: st.DrawFn) -> None:
+        super().__init__(draw)
+        self._values = SeededChoices("strategy", draw(st.integers(0, 2**32)))
+
+    def below(self, limit: int) -> int:
+        return self._values.below(limit)
+
+    def shared_at(self, seat: Seat) -> Choices:
+        return DrawnChoices(self._draw)
 
 
 def strategy(
@@ -114,7 +129,8 @@ def strategy(
             gradient_order=0,
             forms=host.op.forms[:1],
         )
-        terms = Terms(Limits(), scope, Profile(declared.accuracy))
+        # With a limit on shapes, they have a stream of choices of their own.
+        terms = Terms(Limits(shapes=ROUND), scope, Profile(declared.accuracy))
         dtypes = [dtype for dtype in host.op.dtypes if dtype.name in scope.dtypes]
         dtypes.sort(key=lambda dtype: dtype is not host.op.main_dtype)
         if not (dtypes and _has_calls(host, dtypes[0], terms)):
@@ -139,7 +155,7 @@ def _has_calls(host: InProcess, dtype: DType, terms: Terms) -> bool:
 def _samples(draw: st.DrawFn, host: InProcess, dtype: DType, terms: Terms) -> Sample:
     plan = None
     with _as_the_reference_needs(), suppress(Outside):
-        plan = draw_plan(host.op, dtype, _Drawn(draw), terms)
+        plan = draw_plan(host.op, dtype, _Themed(draw), terms)
     assume(plan and plan.oracle and not plan.oracle.strict.context.may_refuse)
     assert plan
     return Sample(plan, host)

@@ -14,6 +14,7 @@ from opparity.cases.choices import SeededChoices
 from opparity.cases.draw import Draw
 from opparity.cases.values import MAKERS
 from opparity.harness.planning import plan_case
+from opparity.harness.strategies import DrawnChoices
 from opparity.protocol.arrays import named_arrays
 from opparity.protocol.dtypes import DTYPES, float32
 from opparity.reference_impls.elements import widened
@@ -28,20 +29,6 @@ SIZES = {"small", "medium", "empty", "wide", "long", "large", "huge"}
 
 def sizes_of(op):
     return SIZES - {"empty"} if op.is_procedure else SIZES
-
-
-class HypothesisChoices:
-    def __init__(self, data):
-        self.data = data
-
-    def below(self, limit):
-        return self.data.draw(st.integers(0, limit - 1))
-
-    def dealt(self, deck, limit, seat):
-        return self.below(limit)
-
-    def shared_at(self, seat):
-        return self
 
 
 def test_every_reference_is_declared():
@@ -89,7 +76,7 @@ def test_each_mistake_is_refused_and_nothing_else_is(op):
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.data(), st.sampled_from(list(OPS.values())))
 def test_any_stream_of_choices_makes_a_case_whose_layouts_hold_its_values(data, op):
-    case = make_case(op, data.draw(st.sampled_from(op.dtypes)), HypothesisChoices(data))
+    case = make_case(op, data.draw(st.sampled_from(op.dtypes)), DrawnChoices(data.draw))
     for call in plan_case(case).calls:
         for x in named_arrays(call.arguments | {"upstream": call.upstream}).values():
             assert len(x.data) == math.prod(x.shape) * DTYPES[x.dtype].itemsize

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..causes.confirming import defaults_that_mend, is_taken_spelled_otherwise
 from ..causes.symptoms import Failure, Symptom, printable, symptom_of
 from ..example import message_of
 from ..execution import Executor
-from ..judge import Judge
+from ..judge import UNTOLD_VIEW, Fault, Judge
 from ..oracle import GRADIENTS
 from ..trial import Trial
 from .candidates import Candidate
@@ -23,6 +24,7 @@ _OVERHEAD = 60
 _TRIES = 3
 """After so many calls with something have failed, none that passes is looked for."""
 _LEAST_DECISIVE = 0.5
+_ASSERTED = "does not hold the result|of a strided destination|not a view"
 
 
 class Test(NamedTuple):
@@ -44,7 +46,7 @@ class Choice(NamedTuple):
 
 
 def choose(candidates: Iterable[Candidate], executor: Executor) -> Choice:
-    """A failing test may be marked, and then guards nothing. So others are tried for what it has."""
+    """A failing test may be marked, and then guards nothing. So others are tried for the same."""
     waiting = list(candidates)
     wanted = dict.fromkeys(name for candidate in waiting for name in candidate.covers)
     every, tried, strikes = list(wanted), list[Test](), Counter[str]()
@@ -77,8 +79,8 @@ def _tried(trial: Trial, new: list[str], executor: Executor) -> Test | None:
         return None
     outcome = executor.backend.perform([[trial.call]], executor.limit(trial.op.name))[0]
     verdict = Judge(trial.op, trial.oracle).verdict(trial.check, outcome)
-    faults = [fault for fault in verdict.faults if fault.kind != "message"]
-    if not verdict.judged or any(SEVERITIES[fault.kind] != "error" for fault in faults):
+    faults = [fault for fault in verdict.faults if fault.kind != "message" and fault != UNTOLD_VIEW]
+    if not verdict.judged or not all(map(_fails_a_test, faults)):
         return None
     if not faults:
         return Test(trial, new, outcome, has_right_error=not verdict.faults)
@@ -86,6 +88,12 @@ def _tried(trial: Trial, new: list[str], executor: Executor) -> Test | None:
     if is_taken_spelled_otherwise([failure], executor) or defaults_that_mend(failure, executor):
         return None
     return Test(trial, new, outcome, printable(message_of(failure)[0]), symptom_of(failure.fault))
+
+
+def _fails_a_test(fault: Fault) -> bool:
+    """To stay short, tests leave out the device and the inputs' memory."""
+    is_asserted = fault.kind not in ("alias", "device") or re.search(_ASSERTED, fault.message)
+    return SEVERITIES[fault.kind] == "error" and bool(is_asserted)
 
 
 def _is_decisive(trial: Trial) -> bool:

@@ -110,6 +110,8 @@ def _of_arguments(call: Call) -> Iterator[str]:
     for name, value in (call.inputs | defaults | call.inputs).items():
         if name not in call.inputs:
             yield f"with the default {name}"
+        elif name == "eps":
+            yield "with eps=0" if value == 0 else "with a large eps" if value > 0.1 else "with eps"
         elif defaults.get(name) is not None and name not in _POSITIONS:
             yield exact_option(name, value)
         elif type(value) in (list, tuple):

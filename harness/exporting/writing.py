@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,8 @@ def export_tests(
 
 def _choice(op: Op, names: list[str], settings: Settings, executor: Executor) -> Choice:
     terms = executor.terms(op)
+    if not executor.backend.describe().dialect.gradients:
+        terms = terms._replace(scope=replace(terms.scope, gradient_order=0))
     executor.turn_to(op.name)
     dtypes = [DTYPES[name] for name in names if name in terms.scope.dtypes]
     choice = choose(candidates(op, dtypes, settings.seed, terms), executor)

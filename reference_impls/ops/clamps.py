@@ -8,7 +8,7 @@ from ...protocol.dtypes import DType
 from ..primitives.selection import any_part_of, equal, less, maximum, minimum, where
 from ..promotion import Scalar, fits, promoted, result_type, scalar_tensor
 from ..readings import allow_refusal, alternative
-from ..rules import SCALAR_OVERFLOW, TYPES, Cause, Refusal, require
+from ..rules import SCALAR_OVERFLOW, TYPES, Cause, Refusal, Unspecified, require
 from ..tensor import Tensor
 from .registry import reference
 
@@ -27,6 +27,8 @@ def clamp(input: Tensor, min: Limit | None = None, max: Limit | None = None) -> 
         return clamp_max(input, max)
     if max is None:
         return clamp_min(input, min)
+    if isinstance(min, Tensor) != isinstance(max, Tensor):
+        raise Unspecified("PyTorch has no overload for one tensor limit and one scalar limit")
     dtype = _common_dtype(input, min, max)
     _require_storable(input, dtype, min, max)
     x, low, high = promoted(input, _limit(min, dtype), _limit(max, dtype), dtype=dtype)
