@@ -80,6 +80,8 @@ class Draw(Shapes):
             choices = choices.shared_at(seat)
         super().__init__(choices)
         self.seat = seat
+        if not all(scope.options.values()):
+            raise Outside
         self.fixed = {name: self.deal(name, values) for name, values in scope.options.items()}
         self.kind = content.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
         self.scale = value_kinds.draw_scale(content, self.kind, dtype.real)
@@ -229,7 +231,7 @@ class Draw(Shapes):
         return min(max(round(value), -(2**63)), 2**63 - 1)
 
     def _values(self, count: int, dtype: DType, kind: str, scale: float) -> np.ndarray:
-        if count > MAX_ELEMENTS and self.scope.multiples:
+        if count > MAX_ELEMENTS and self.scope.limits_shapes:
             raise Outside
         if count > MAX_ELEMENTS:
             raise ValueError(f"a generator asked for {count} elements, over {MAX_ELEMENTS}")

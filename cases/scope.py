@@ -48,6 +48,10 @@ class Scope:
         return bool(self.ranks or self.multiples)
 
     @cached_property
+    def _has_all_layouts(self) -> bool:
+        return set(self.layouts) >= set(WHOLE.layouts) - {"aligned"}
+
+    @cached_property
     def index_dtypes(self) -> Sequence[str]:
         return [name for name in INDEX_DTYPES if name in self.dtypes] or INDEX_DTYPES
 
@@ -61,7 +65,7 @@ class Scope:
         return has_rank and (self.empty or all(shape)) and not any(n % step for n, step in pairs)
 
     def has_layout(self, shape: Shape, layout: Layout | None) -> bool:
-        if layout is None or self is WHOLE:
+        if layout is None or self._has_all_layouts:
             return True
         return all(kind in self.layouts for kind in kinds_of(shape, layout))
 

@@ -70,7 +70,7 @@ class Shapes(Chooser):
         return rank, dims[0] % rank if dims else self.below(max(rank, 1))
 
     def shape_of_rank(self, rank: int, focus: int | None = None) -> Shape:
-        shape = [self.pick(_SMALL) for _ in range(rank)]
+        shape = [self.pick(_SMALL if rank <= 5 else (2, 1, 3)) for _ in range(rank)]
         if self.size in ("small", "invalid"):
             return self.fitted(shape)
         if rank < 1 + (self.size == "wide") and self.scope.ranks:

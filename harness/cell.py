@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -119,7 +120,7 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
     if batch.dtype not in terms.scope.dtypes:
         return Tally(Cell(batch.op, batch.dtype, left_out="its dtype is not supported"))
     # Generators and the reference make infinities and NaNs on purpose.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), _few_collections():
         executor.turn_to(batch.op)
         tally, survey = Tally(Cell(batch.op, batch.dtype)), Survey(DTYPES[batch.dtype])
         try:
@@ -139,6 +140,17 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
         _count_failed(tally.cell, causes)
         tally.cell.seconds = time.perf_counter() - started
         return tally
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A batch keeps many small objects alive, none in a cycle. Collections only walk them."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000, 20, 20)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -> Failures:

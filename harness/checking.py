@@ -79,7 +79,7 @@ def check(
     gates = {"error", "gap", *select_gates(",".join(options["fail_on"]))}
     host = InProcess(op, backend, device, supports, accuracy)
     host.host(function)
-    executor, cells = Executor(host, math.inf), []
+    executor, cells = Executor(host, math.inf, shrinks_warnings="warning" in gates), []
     with default_floating_point():
         for dtype in sorted(host.op.dtypes, key=lambda dtype: dtype is not host.op.main_dtype):
             tally = check_cell(host.op.name, dtype.name, executor, seed, cases)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from types import UnionType
@@ -11,8 +12,9 @@ from typing import Any, Union, get_args, get_origin
 
 from ..cases.catalogue import OPS
 from ..cases.declaration import Op
+from ..cases.scope import Scope
 from ..cases.shapes import MAX_RANK
-from ..protocol.declarations import Accuracy, Supports
+from ..protocol.declarations import Accuracy, Supports, plain
 from ..protocol.dtypes import FLOATS
 from ..reference_impls.profile import APPROXIMABLE
 from ..reference_impls.tensor import Tensor
@@ -92,14 +94,25 @@ def _check_parameter(name: str, values: list[Any], ops: Sequence[Op], is_typed: 
 def _misfit(value: Any, op: Op, name: str) -> str:
     kind = op.parameters[name]
     parts = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
-    plain = [part for part in parts if Tensor not in (part, *get_args(part))]
-    if not plain:
+    kinds = [part for part in parts if Tensor not in (part, *get_args(part))]
+    if not kinds:
         return "it is a tensor, and so has no fixed value"
     try:
-        is_as_given = checked_value(value, reduce(or_, plain)) == value
+        checked = checked_value(value, reduce(or_, kinds))
     except RunError as error:
         return str(error)
-    return "" if is_as_given else f"{value!r} will not do. Did you mean [{value!r}]?"
+    is_wrapped = isinstance(checked, list) and not isinstance(value, list)
+    return f"{value!r} will not do. Did you mean {checked}?" if is_wrapped else ""
+
+
+def scope_of(op: Op, supports: Supports) -> Scope:
+    """Without the values that were fixed with another op in mind."""
+    scope = op.scope(supports)
+    options = {
+        name: [value for value in values if not _misfit(plain(value), op, name)]
+        for name, values in scope.options.items()
+    }
+    return replace(scope, options=options) if options else scope
 
 
 def checked_accuracy(table: object, place: str) -> Accuracy:

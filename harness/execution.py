@@ -11,6 +11,7 @@ from ..cases.declaration import Op
 from ..protocol.calls import Call, Outcome
 from ..reference_impls.profile import Profile
 from .backend import OUT_OF_MEMORY, Backend
+from .declarations import scope_of
 from .judge import Verdict
 from .planning import Plan, Terms
 
@@ -28,9 +29,8 @@ TROUBLE_BUDGET = 6.0
 
 
 class Executor:
-    def __init__(self, backend: Backend, timeout: float) -> None:
-        self.backend = backend
-        self.timeout = timeout
+    def __init__(self, backend: Backend, timeout: float, shrinks_warnings: bool = True) -> None:
+        self.backend, self.timeout, self.shrinks_warnings = backend, timeout, shrinks_warnings
         self.confirmed: set[tuple[str, ...]] = set()
         """The ops and symptoms that have recurred alone in a fresh worker."""
         self.verdicts: dict[object, Verdict] = {}
@@ -49,7 +49,7 @@ class Executor:
     def terms(self, op: Op) -> Terms:
         if op not in self._terms:
             backend = self.backend.describe()
-            self._terms[op] = Terms(backend.limits, op.scope(backend.supports), self.profile)
+            self._terms[op] = Terms(backend.limits, scope_of(op, backend.supports), self.profile)
         return self._terms[op]
 
     def turn_to(self, op: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -17,6 +16,7 @@ from typing import TypeVar
 import psutil
 
 from ..protocol.processes import die_with_parent
+from ..reference_impls.kernels.launch import load_compiler
 from .backend import Description, WorkerBackend
 from .cell import Batch, Tally, check_batch
 from .errors import RunError
@@ -88,14 +88,13 @@ def _start_job() -> None:
     for stop in STOPS:
         # They are the main process's to act on. Workers would inherit SIG_IGN.
         signal.signal(stop, lambda *_: None)
-    # A batch keeps many small objects alive, none in a cycle; frequent collections only walk them.
-    gc.set_threshold(50_000, 20, 20)
 
 
 def _run_in_job(batch: Batch, settings: Settings) -> Result:
     global _executor
     if _executor is None:
         _executor = Executor(WorkerBackend(settings), settings.timeout)
+        load_compiler()  # Meanwhile the worker imports its framework.
     return checked(batch, _executor)
 
 

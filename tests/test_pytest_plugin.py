@@ -16,7 +16,7 @@ CONFIG = """
 [tool.opparity]
 backend = "numpy"
 cases = 30
-dtypes = ["float64"]
+dtypes = ["float32"]
 """
 
 
@@ -29,7 +29,7 @@ def test_new_and_known_errors_and_gaps_under_xdist(tmp_path):
     (tmp_path / "test_cells.py").write_text(TESTS)
     (tmp_path / "pyproject.toml").write_text(CONFIG)
     said = pytest_in(tmp_path).stdout
-    assert "FAILED test_cells.py::test_cells[clamp_min-float64]" in said and "np.clip(" in said
+    assert "FAILED test_cells.py::test_cells[clamp_min-float32]" in said and "np.clip(" in said
     assert "1 failed, 1 passed, 1 skipped" in said
 
     opparity("run", "--ops", "clamp_min,dist,digamma", cwd=tmp_path)

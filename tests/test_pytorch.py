@@ -20,13 +20,13 @@ COSINE = "nn.functional.cosine_similarity"
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("torch")
-    assert opparity("run", "torch", cwd=folder).returncode == 1
+    selection = "--ops", f"{COSINE},clamp,digamma,cdist", "--dtypes", "uint8,float32"
+    assert opparity("run", "torch", *selection, cwd=folder).returncode == 1
     return rows(folder / "opparity-run/findings.csv")
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-def test_every_failed_check_has_the_trigger_of_a_fault_shown_here(seed):
-    counts = errors_by_fault(seed)
+def test_every_failed_check_has_the_trigger_of_a_fault_shown_here():
+    counts = errors_by_fault(seed=1)  # test_pytorch_known.py runs seeds 0 and 2.
     assert counts and [name for name in counts if name.startswith("NEW")] == []
 
 

@@ -84,7 +84,8 @@ def test_gradients_against_differences(op, dtype):
         ):
             continue
         call = plan.checks[0].call
-        if not abs(call.arguments.get("value") or 0) < 1e20:
+        masks = widened(call.arguments["input"]) if "masked" in plan.case.draw.triggers else []
+        if not np.abs([call.arguments.get("value") or 0, *masks]).max() < 1e20:
             continue  # Such a fill would swamp the differences.
         # For CTC, the second legal answer is the true gradient.
         evaluation = Evaluation(call.signature, call.arguments, call.differentiate, OWN, True)

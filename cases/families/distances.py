@@ -9,9 +9,11 @@ from typing import get_args
 from ...protocol.arrays import Array, Shape
 from ...protocol.dtypes import COMPLEXES, FLOATS, INTEGERS, REALS, DType, bool_, float32, float64
 from ...reference_impls.ops.distances import ComputeMode
+from ..chooser import MAX_ELEMENTS
 from ..declaration import Op
 from ..draw import Arguments, Draw
 from ..mistakes import axis_beyond, changed, in_dtype, not_broadcasting
+from ..scope import Outside
 
 _NUMBERS = (*INTEGERS, *FLOATS, *COMPLEXES)
 _ORDERS = (2.0, 2, 2.0, 2.0, 1.0, 1, 0.0, math.inf, math.inf, 0.5, 0.3, 1.5, 3.0, 4)
@@ -85,6 +87,8 @@ def _cdist(d: Draw) -> Arguments:
         box = (*((1,) * rank + batch)[len(batch) + 2 :], *rows, columns)
         *lead, rows[0], rows[1], columns = d.fitted(box, (*lead, per_row, per_row, per_column))
         batch = tuple(lead)
+        if math.prod((*batch, *rows, columns)) > MAX_ELEMENTS:
+            raise Outside
     batches = d.broadcasting(batch, 2, (rows[0], columns))
     x1, x2 = d.operands([(*lead, n, columns) for lead, n in zip(batches, rows, strict=True)])
     if 1 < max(rows) < 70 and d.size != "empty" and d.deal("to itself", range(4)) == 3:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from ...reports.model import SEVERITIES
 from ..execution import Executor
 from ..shrinking.calls import in_dtype, retried
 from ..shrinking.moves import shrink
@@ -189,7 +190,8 @@ class Diagnosis:
 
     def _single(self, symptom: Symptom, kind: str, failures: list[Failure]) -> Cause:
         """A gap's message names its cause, and rounding has no trigger but bad luck."""
-        example, needs = self.shrunk(failures[0])
+        is_wanted = self.executor.shrinks_warnings or SEVERITIES[kind] != "warning"
+        example, needs = self.shrunk(failures[0]) if is_wanted else (failures[0], {})
         if kind in ("precision", "range") and len({failure.case for failure in failures}) < 3:
             needs = {}
         trigger = common(chain([needs], map(self.survey.traits, failures)))

@@ -71,6 +71,13 @@ def kernel(*elements: np.dtype) -> Callable[[Callable[..., None]], Kernel]:
     return lambda body: Kernel(body, elements or (REAL,))
 
 
+def load_compiler() -> None:
+    """Most of what the first kernel would take, even from the cache."""
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()
+
+
 def _compile_for_cpu(kernel: Kernel, element: np.dtype) -> Callable[..., None]:
     import numba
 
