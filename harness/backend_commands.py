@@ -69,7 +69,7 @@ def options_of(config: Path | None, no_config: bool, **given: Any) -> Chosen:
         Config() if no_config else read_config(config) if config else nearest_config(Path.cwd())
     )
     given = {key: x.value if isinstance(x, Modes) else x for key, x in given.items()}
-    return chosen(stored, given)
+    return chosen(stored.relative(), given)
 
 
 def backends(

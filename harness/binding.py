@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Collection
 from inspect import Parameter
 from typing import Any
@@ -77,12 +78,31 @@ class Binding:
 
 
 def _parameters(function: Callable[..., Any]) -> list[Parameter] | None:
+    if stated := _of_schema(function) or _of_docstring(function):
+        kind = Parameter.POSITIONAL_OR_KEYWORD
+        return [
+            Parameter(name, kind, default=... if has else Parameter.empty) for name, has in stated
+        ]
     try:
         # A module's `__call__` takes anything, and hands it to `forward`.
         parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
     except (TypeError, ValueError):
         return None
-    if any(own.kind is own.VAR_POSITIONAL for own in parameters):
-        return None
-    named = [own for own in parameters if own.kind is not own.VAR_KEYWORD]
-    return named if len(named) == len(parameters) else None
+    takes_anything = any(own.kind in (own.VAR_POSITIONAL, own.VAR_KEYWORD) for own in parameters)
+    return None if takes_anything else list(parameters)
+
+
+def _of_schema(function: Any) -> list[tuple[str, bool]]:
+    """Of a custom op of PyTorch: each parameter's name, and whether it has a default."""
+    overload = getattr(function, "_opoverload", None) or getattr(function, "default", function)
+    schema = getattr(overload, "_schema", None)
+    return [(own.name, own.has_default_value()) for own in schema.arguments] if schema else []
+
+
+def _of_docstring(function: Any) -> list[tuple[str, bool]]:
+    """pybind11 and nanobind write `name(x: Tensor, eps: float = 0.1) -> Tensor` there."""
+    if inspect.isfunction(function) or inspect.ismethod(function):
+        return []
+    match = re.match(r"\w+\((\w+: .*)\) -> ", str(function.__doc__))
+    parts = re.split(r", (?=\w+: )", match[1]) if match else []
+    return [(part.partition(":")[0], " = " in part) for part in parts]

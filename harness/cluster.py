@@ -38,6 +38,7 @@ def run_on_cluster(batches: Iterable[Batch], settings: Settings, address: str) -
     except ModuleNotFoundError as error:
         raise RunError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
     try:
+        distributed.comm.get_address_host_port(address)
         client = distributed.Client(address, timeout=_CONNECT_LIMIT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RunError(f"cannot reach a Dask scheduler at {address}: {error}") from error

@@ -52,6 +52,13 @@ class Config(NamedTuple):
     path: Path | None = None
     options: dict[str, Any] = {}
 
+    def relative(self) -> Config:
+        """With paths as they would be typed here, so that runs in other checkouts agree."""
+        paths = [key for key in _paths_in(self.options) if key != "python"]
+        return Config(
+            self.path, self.options | {k: os.path.relpath(self.options[k]) for k in paths}
+        )
+
 
 class Chosen(NamedTuple):
     """Options with their names looked up."""
@@ -79,10 +86,14 @@ def read_config(path: Path, is_required: bool = True) -> Config:
 
 
 def with_paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
-    paths = [key for key, is_path in _PATHS.items() if is_path(options.get(key, ""))]
+    paths = _paths_in(options)
     return options | {
         key: os.path.abspath(folder / os.path.expanduser(options[key])) for key in paths
     }
+
+
+def _paths_in(options: dict[str, Any]) -> list[str]:
+    return [key for key, is_path in _PATHS.items() if is_path(options.get(key, ""))]
 
 
 def _our_table(path: Path, is_required: bool) -> Any:

@@ -20,7 +20,7 @@ STATUSES = {
     "partial": "all that ran passed, but a form, an argument or gradients are missing",
     "gap": "the backend lacks it",
     "unchecked": "it ran, but nothing in it was decisive",
-    "left out": "the `supports` declaration leaves it no call",
+    "left out": "it has no call that is declared to be supported",
     "pass": "every check passed",
 }
 NOT_CHECKED = ("gap", "unchecked", "left out")

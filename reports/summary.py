@@ -155,7 +155,12 @@ def headline(run: Run) -> str:
         return f"INCOMPLETE: {len(run.cells)} of {len(run.planned)} cells were run; {counts}."
     if run.exit_code == 2:
         return f"NOTHING CHECKED: no cell had a decisive check; {counts}."
-    unchecked = sum(not is_checked(cell) for cell in run.cells)
-    verb = "was" if unchecked == 1 else "were"
-    rest = f" {unchecked} of {len(run.cells)} cells {verb} not checked." if unchecked else ""
+    statuses = [cell.status for cell in run.cells]
+    left_out = statuses.count("left out")
+    unchecked = sum(status in NOT_CHECKED for status in statuses) - left_out
+    rest = "".join(
+        f" {count} of {len(statuses)} cells {'was' if count == 1 else 'were'} {words}."
+        for count, words in ((unchecked, "not checked"), (left_out, "left out"))
+        if count
+    )
     return f"{'FAILED' if run.exit_code else 'PASSED'}: {counts}.{rest}"

@@ -43,6 +43,15 @@ def test_a_function_gets_the_parameters_that_it_has(function):
     assert check(function, "var", supports=FLOAT32, cases=40).cases == 40
 
 
+def test_a_custom_op_is_matched_by_its_schema():
+    @torch.library.custom_op("opparity_tests::rows", mutates_args=())
+    def rows(x: torch.Tensor, block: int = 8) -> torch.Tensor:
+        return torch.softmax(x, -1)
+
+    for function in (rows, torch.ops.opparity_tests.rows, torch.ops.opparity_tests.rows.default):
+        assert check(function, "softmax", supports=ROWS, cases=10).cases == 10
+
+
 def test_what_a_function_has_no_parameter_for_is_listed():
     result = check(torch.nn.PairwiseDistance(), "pairwise_distance", supports=FLOAT32, cases=20)
     assert "p other than 2.0" in result.left_out and "20 cases in float32" in str(result)

@@ -17,6 +17,7 @@ CONFIG = """
 backend = "numpy"
 cases = 30
 dtypes = ["float32"]
+supports.invalid_calls = false
 """
 
 

@@ -75,7 +75,7 @@ def load_compiler() -> None:
     """Most of what the first kernel would take, even from the cache."""
     from numba.core.registry import cpu_target
 
-    cpu_target.target_context.refresh()
+    cpu_target.target_context.refresh()  # pyright: ignore[reportAttributeAccessIssue]
 
 
 def _compile_for_cpu(kernel: Kernel, element: np.dtype) -> Callable[..., None]:
