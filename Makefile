@@ -24,6 +24,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/decisive.py
 	$(BIN)/python benchmarks/page.py
+	$(BIN)/python benchmarks/interfaces.py
 
 # Each run exits 1, as no framework matches PyTorch in all.
 scoreboard: .venv/installed-dev .venv-oneflow/installed

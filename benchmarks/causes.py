@@ -12,9 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-from opparity.harness.backend import WorkerBackend
 from opparity.harness.known.entries import read_known
 from opparity.reports.model import Finding, Run
 from planted import BUGS
@@ -103,11 +101,11 @@ def few_shapes(trials: Trials, bugs: list[Any]) -> Counter[str]:
     """With the cases that JAX gets, though PyTorch compiles nothing."""
     whole = trials.backend.describe()
     counts = Counter[str]()
-    with mock.patch.object(WorkerBackend, "limits", whole.limits._replace(shapes=10)):
-        for bug in bugs:
-            is_caught = bool(trials.first_catch(bug))
-            counts.update(["bugs", *["caught"] * is_caught])
-            print(*[f"MISSED: {bug.name}\n"] * (not is_caught), end="", flush=True)
+    trials.backend._description = whole._replace(limits=whole.limits._replace(shapes=10))
+    for bug in bugs:
+        is_caught = bool(trials.first_catch(bug))
+        counts.update(["bugs", *["caught"] * is_caught])
+        print(*[f"MISSED: {bug.name}\n"] * (not is_caught), end="", flush=True)
     return counts
 
 

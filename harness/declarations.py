@@ -16,13 +16,14 @@ from ..cases.scope import Scope
 from ..cases.shapes import MAX_RANK
 from ..protocol.declarations import Accuracy, Supports, plain
 from ..protocol.dtypes import FLOATS
-from ..reference_impls.profile import APPROXIMABLE
+from ..reference_impls.profile import APPROXIMABLE, Profile
 from ..reference_impls.tensor import Tensor
 from .errors import RunError, naming, require_among, unknown
 from .selection import dtypes_among, select_ops, split_list
 from .tables import checked_table, checked_value
 
 _LARGEST_BLOCK = 2**16
+_LARGEST_ERROR = 0.125
 _SUPPORTS_HINTS = {
     "contiguous": "layouts",
     "multiple_of": "multiples",
@@ -124,6 +125,13 @@ def checked_accuracy(table: object, place: str) -> Accuracy:
         for key in accuracy.keys() & {"ulps", "absolute"}:
             with naming(key):
                 accuracy[key] = {name: _allowance(name, x) for name, x in accuracy[key].items()}
+        for name, by_dtype in Profile(Accuracy(**accuracy)).allowances.items():
+            for dtype, errors in by_dtype.items():
+                if max(errors) > _LARGEST_ERROR:
+                    raise RunError(
+                        f"{name} could be off by over {_LARGEST_ERROR} in {dtype}, relatively or "
+                        "absolutely, and then next to nothing would be checked"
+                    )
         return Accuracy(**accuracy)
 
 

@@ -50,6 +50,7 @@ def config(folder, text):
         ("accuracy.flush_subnormal = true", "Did you mean 'flush_subnormals'"),
         ("accuracy.ulps.expp = 2", "Did you mean 'exp'"),
         ("accuracy.ulps.exp = -1", "0 or more"),
+        ("accuracy.ulps.exp = 1e9", "next to nothing would be checked"),
         ("accuracy.ulps.exp.int8 = 1", "unknown floating-point dtype 'int8'"),
         ("accuracy.matrix_precision = 'TF32'", "Did you mean 'tf32'"),
         ("seed = one", "not TOML.*line 2"),

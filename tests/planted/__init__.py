@@ -15,6 +15,7 @@ from . import (  # noqa: F401 (importing a file registers its plants)
     correct_pad,
     correct_stack,
     correct_variance,
+    softmax,
     stages,
 )
 from .plant import BUGS, CORRECT, STAGES, mirror
