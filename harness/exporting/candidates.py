@@ -49,10 +49,11 @@ def candidates(op: Op, dtypes: Sequence[DType], seed: int, terms: Terms) -> Iter
             with suppress(Outside):
                 choices = seeded_choices(op, dtype, seed, index, terms.limits)
                 plan = draw_plan(op, dtype, choices, terms)
-                main, *others = plan.checks
-                for check in (main, *others[index % 3 :: 3]):
-                    trial = Trial(check, plan.oracle)
-                    yield from _Variants(trial, plan.case.draw).candidates(check is main)
+                for place, check in enumerate(plan.checks):
+                    is_main = check.call.form == op.forms[0]
+                    if is_main or (index + place) % 3 == 0:
+                        trial = Trial(check, plan.oracle)
+                        yield from _Variants(trial, plan.case.draw).candidates(is_main)
 
 
 class _Variants:
@@ -88,7 +89,7 @@ class _Variants:
                 continue
             may_refuse = trial.oracle and trial.oracle.strict.context.may_refuse
             if not may_refuse and (numbers := _numbers(trial)) <= _MOST_NUMBERS:
-                yield Candidate(trial, covered(trial, self._draw), numbers)
+                yield Candidate(trial, covers.counted(covered, trial, self._draw), numbers)
                 return
 
     def _with_new_values(self, period: int | None) -> Change:

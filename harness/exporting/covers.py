@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -38,6 +39,16 @@ _POSITIONS = ("dim", "blank")
 _LENGTHS = (25, 1024)
 
 
+def counted(covered: Covers, trial: Trial, draw: Draw) -> list[str]:
+    """Another form may have other code, so it stands in for the main one in nothing."""
+    names, call = covered(trial, draw), trial.call
+    if call.form == trial.op.forms[0]:
+        return names
+    if trial.check.refusal:
+        return names if call.destination else []
+    return [name for name in names if name.startswith("as the") or re.search(r"\bout\b", name)]
+
+
 def refusal(trial: Trial, _: Draw) -> list[str]:
     return [f"refused when {cause.description}" for cause in filter(None, [trial.check.refusal])]
 
@@ -45,7 +56,7 @@ def refusal(trial: Trial, _: Draw) -> list[str]:
 def arguments(trial: Trial, draw: Draw) -> list[str]:
     call, traits = trial.call, traits_of(trial.call, draw.dtype, trial.result_size)
     if degenerate := [name for name in _DEGENERATE if name in traits]:
-        return degenerate
+        return _with_gradients(degenerate, call) if len(degenerate) == 1 else []
     if not _is_telling(trial):
         return []
     paths = [*_of_arguments(call), f"in {draw.dtype}", *(n for n in _OF_USE if n in traits)]
@@ -67,6 +78,8 @@ def layouts(trial: Trial, _: Draw) -> list[str]:
 
 
 def values(trial: Trial, draw: Draw) -> list[str]:
+    if draw.kind == "constant" and trial.elements > 3 and trial.result_size:
+        return _with_gradients(["with constant rows"], trial.call)
     if not _is_telling(trial):
         return []
     if draw.kind == "some specials":
