@@ -3,6 +3,9 @@ CONDA ?= micromamba
 BIN := .venv/bin
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
+# pip compiles nothing here, so the hundreds of processes that tests start need Python's own cache.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-oneflow lint benchmark scoreboard browser
 
 demo: .venv/installed
