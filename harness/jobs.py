@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import multiprocessing
-import os
 import signal
 import time
 from collections import deque
@@ -15,8 +14,7 @@ from typing import TypeVar
 
 import psutil
 
-from ..protocol.processes import die_with_parent
-from ..reference_impls.kernels.launch import load_compiler
+from ..protocol.processes import cores, die_with_parent
 from .backend import Description, WorkerBackend
 from .cell import Batch, Tally, check_batch
 from .errors import RunError
@@ -36,8 +34,7 @@ _executor: Executor | None = None
 
 
 def default_jobs(cases: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, _MAX_DEFAULT_JOBS, cases // _CASES_WORTH_A_JOB + 1))
+    return max(1, min(cores(), _MAX_DEFAULT_JOBS, cases // _CASES_WORTH_A_JOB + 1))
 
 
 def run_batches(batches: Iterable[Batch], settings: Settings, jobs: int) -> Generator[Result]:
@@ -94,7 +91,10 @@ def _run_in_job(batch: Batch, settings: Settings) -> Result:
     global _executor
     if _executor is None:
         _executor = Executor(WorkerBackend(settings), settings.timeout)
-        load_compiler()  # Meanwhile the worker imports its framework.
+        # This takes about as long as the worker does to import its framework.
+        from ..reference_impls.kernels.cpu import load_compiler
+
+        load_compiler()
     return checked(batch, _executor)
 
 

@@ -30,13 +30,29 @@ class Layout(NamedTuple):
         return np.ndarray(shape, storage.dtype, storage, self.offset * size, strides)
 
 
+class Stretch(NamedTuple):
+    """Every axis whose length is `period` stands for one that repeats it so many `times`.
+
+    The period is a prime that divides no other length, so it marks those axes in results too.
+    """
+
+    period: int
+    times: int
+
+    def of(self, shape: Shape) -> Shape:
+        return tuple(n * self.times if n == self.period else n for n in shape)
+
+
 class Array(NamedTuple):
     """Two arguments that are the same Array object are passed as the same tensor."""
 
     dtype: str
     shape: Shape
     data: bytes
-    """The elements in row-major order, whatever the layout."""
+    """The elements in row-major order, whatever the layout.
+
+    A sweep hands the reference a flat array of them instead, which may be on a GPU.
+    """
     layout: Layout | None = None
     """None is dense and row-major."""
 

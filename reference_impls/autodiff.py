@@ -9,8 +9,9 @@ import numpy as np
 
 from .primitives.arithmetic import add
 from .primitives.casts import by_components
+from .primitives.indexing import scatter_sum
 from .primitives.movement import concatenate, insert_axis, reshape
-from .primitives.reductions import scatter_sum, sum_to
+from .primitives.reductions import sum_to
 from .tensor import Tensor, full
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..protocol.arrays import Array
 from ..protocol.dtypes import ALL, DTYPES, DType, bfloat16
+from .kernels.devices import placed
 from .tensor import ELEMENTS, Tensor
 
 _FORMATS = {dtype.name: (np.dtype(dtype.carrier), ELEMENTS[dtype]) for dtype in ALL}
@@ -14,7 +17,8 @@ _FORMATS = {dtype.name: (np.dtype(dtype.carrier), ELEMENTS[dtype]) for dtype in 
 def widened(array: Array) -> np.ndarray:
     """The elements, flat, in float64, complex128 or int64. No value changes."""
     carrier, wide = _FORMATS[array.dtype]
-    elements = np.frombuffer(array.data, carrier)
+    data: Any = array.data
+    elements = placed(np.frombuffer(data, carrier) if type(data) is bytes else data.view(carrier))
     if array.dtype == "bfloat16":  # It is the upper half of a float32.
         elements = (elements.astype(np.int32) << 16).view(np.float32)
     return elements.astype(wide)

@@ -3,24 +3,40 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ..protocol.arrays import Array, map_arrays
+from ..protocol.arrays import Array, Stretch, map_arrays
 from ..protocol.calls import Signature
 from ..protocol.dtypes import DType
 from .autodiff import gradients
 from .elements import to_tensor
+from .kernels.devices import on
 from .kernels.errors import UNKNOWN
 from .ops import REFERENCES
 from .primitives.casts import as_stored, cast
 from .profile import IEEE, Profile
 from .readings import STRICT, Context, Reading, current
-from .tensor import EXACT, Tensor
+from .tensor import EXACT, Tensor, moved_here
 
 Result = TypeVar("Result")
+
+_elsewhere: ContextVar[str | None] = ContextVar("device of evaluations", default=None)
+_HERE = nullcontext()
+
+
+@contextmanager
+def evaluating_on(device: str | None) -> Iterator[None]:
+    """Evaluations begun in here compute on that device, and bring their results back."""
+    token = _elsewhere.set(device)
+    try:
+        yield
+    finally:
+        _elsewhere.reset(token)
 
 
 class Evaluation:
@@ -34,27 +50,34 @@ class Evaluation:
         reading: Reading = STRICT,
         takes_alternative: bool = False,
         profile: Profile = IEEE,
+        stretch: Stretch | None = None,
     ) -> None:
-        self.context = Context(reading, takes_alternative, profile)
+        self.context = Context(reading, takes_alternative, profile, stretch)
+        self._elsewhere = _elsewhere.get()
         self._signature, self._arguments, self._differentiate = signature, arguments, differentiate
         self._inputs: dict[int, Tensor] = {}
         result = self._within(self._call, to_tensor)
         self.is_sequence = not isinstance(result, Tensor)
         self._results = [result] if isinstance(result, Tensor) else list(result)
-        self.outputs = self._within(lambda: [as_stored(y) for y in self._results])
+        self.outputs = self._here(lambda: [as_stored(y) for y in self._results])
 
     def outputs_as(self, dtype: DType) -> list[Tensor]:
         """The outputs once written to a destination of another dtype."""
-        return self._within(lambda: [as_stored(cast(y, dtype)) for y in self.outputs])
+        return self._here(lambda: [as_stored(cast(moved_here(y), dtype)) for y in self.outputs])
 
     def gradients(self, upstream: Sequence[Array]) -> list[Tensor]:
         """One for each differentiated array. `upstream` has an array for each output."""
-        return self._within(self._gradients, upstream)
+        return self._here(self._gradients, upstream)
+
+    def _here(self, function: Callable[..., list[Tensor]], *arguments: Any) -> list[Tensor]:
+        tensors = self._within(function, *arguments)
+        return list(map(moved_here, tensors)) if self._elsewhere else tensors
 
     def _within(self, function: Callable[..., Result], *arguments: Any) -> Result:
         token = current.set(self.context)
         try:
-            return function(*arguments)
+            with on(self._elsewhere) if self._elsewhere else _HERE:
+                return function(*arguments)
         finally:
             current.reset(token)
 
@@ -89,7 +112,7 @@ class Evaluation:
 
 
 def _all_finite(values: np.ndarray) -> bool:
-    return np.count_nonzero(np.isfinite(values)) == len(values)
+    return bool(np.count_nonzero(np.isfinite(values)) == len(values))
 
 
 def _unknown_where_not_finite(array: Array) -> Tensor:

@@ -7,6 +7,7 @@ from functools import cache, reduce
 import numpy as np
 
 from ..protocol.dtypes import ALL, Category, DType, bool_, float32, float64, int64
+from .kernels.devices import library
 from .primitives.casts import cast, holds
 from .primitives.movement import broadcast_to
 from .rules import Unspecified, broadcast_shapes
@@ -64,8 +65,8 @@ def scalar_tensor(scalar: Scalar, dtype: DType) -> Tensor:
     """A Python number as a dtype stores it. An integer dtype must be able to hold it."""
     if not dtype.inexact:
         whole = bool(scalar) if dtype.category is Category.BOOL else int(scalar)
-        return Tensor(dtype, (), np.array([whole], np.int64))
-    return cast(Tensor(float64, (), np.array([scalar], np.float64)), dtype)
+        return Tensor(dtype, (), library().array([whole], np.int64))
+    return cast(Tensor(float64, (), library().array([scalar], np.float64)), dtype)
 
 
 def promoted(*tensors: Tensor, dtype: DType, may_stay_wide: bool = False) -> list[Tensor]:

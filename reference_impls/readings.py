@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ..protocol.arrays import Stretch
 from ..protocol.dtypes import ALL, DType, float32, float64
 from .profile import IEEE, Profile
 
@@ -88,17 +89,26 @@ class Context:
         "profile",
         "reading",
         "roundings",
+        "stretch",
         "takes_alternative",
     )
 
     def __init__(
-        self, reading: Reading, takes_alternative: bool = False, profile: Profile = IEEE
+        self,
+        reading: Reading,
+        takes_alternative: bool = False,
+        profile: Profile = IEEE,
+        stretch: Stretch | None = None,
     ) -> None:
-        self.reading, self.profile = reading, profile
+        self.reading, self.profile, self.stretch = reading, profile, stretch
         self.roundings = roundings_of(reading, profile.flushed)
         self.takes_alternative = takes_alternative
         self.has_alternative = False
         self.may_refuse = False
+
+    def times(self, terms: int) -> int:
+        """How often each term of a sum comes, which is more than once along a stretched axis."""
+        return self.stretch.times if self.stretch and terms % self.stretch.period == 0 else 1
 
 
 current: ContextVar[Context] = ContextVar("evaluation")

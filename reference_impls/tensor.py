@@ -10,7 +10,7 @@ import numpy as np
 
 from ..protocol.arrays import Shape
 from ..protocol.dtypes import ALL, DType
-from .kernels.launch import COMPLEX, INTEGER, REAL
+from .kernels.devices import COMPLEX, INTEGER, REAL, empty, library, placed
 
 EXACT = np.empty(0)
 """The bounds of data that has only been moved."""
@@ -70,11 +70,17 @@ class Tensor:
 
 def full(shape: Shape, value: complex, dtype: DType) -> Tensor:
     """An exact tensor. The caller sees to it that `dtype` can hold `value`."""
-    values = np.empty(prod(shape), ELEMENTS[dtype])
+    values = empty(prod(shape), ELEMENTS[dtype])
     values.fill(value)
     return Tensor(dtype, shape, values)
 
 
+def moved_here(x: Tensor) -> Tensor:
+    """On the current device."""
+    bounds = EXACT if x.bounds is EXACT else placed(x.bounds)
+    return Tensor(x.dtype, x.shape, placed(x.values), bounds)
+
+
 def bounds_of(x: Tensor) -> np.ndarray:
     """A bound for each element, of an exact tensor too."""
-    return np.zeros(x.size) if x.bounds is EXACT else x.bounds
+    return library().zeros(x.size) if x.bounds is EXACT else x.bounds

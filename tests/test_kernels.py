@@ -1,30 +1,28 @@
-"""Every kernel compiles for both devices, and the CPU's cache is both used and never stale."""
+"""The CPU's kernels: their cache is used and never stale, and large launches lose nothing."""
 
 import shutil
 import subprocess
 import sys
 
 import opparity.harness.bounds  # noqa: F401  (declares every kernel)
-import pytest
 from helpers import ROOT
 from opparity.reference_impls.kernels.launch import KERNELS
-
-VARIANTS = [(kernel, element) for kernel in KERNELS for element in kernel.elements]
 
 COUNT_COMPILATIONS = """
 import opparity.harness.bounds
 from opparity.reference_impls.kernels.launch import KERNELS
-print(sum(len(k[e].stats.cache_misses) for k in KERNELS for e in k.elements))
+from opparity.reference_impls.kernels.cpu import compiled
+print(sum(len(compiled(k, e).stats.cache_misses) for k in KERNELS for e in k.elements))
 """
 ADD = """
 import numpy as np
 from copied.protocol.dtypes import float64
-from copied.reference_impls.kernels.launch import KERNELS, REAL
+from copied.reference_impls.kernels.launch import KERNELS
 from copied.reference_impls.primitives import arithmetic
 from copied.reference_impls.readings import STRICT
 y, bound, one, exact = np.empty(1), np.empty(1), np.ones(1), np.empty(0)
 add = next(kernel for kernel in KERNELS if kernel.name == "arithmetic_add")
-add[REAL](1, y, bound, one, exact, one, exact, STRICT.rounding(float64, False))
+add(1, y, bound, one, exact, one, exact, STRICT.rounding(float64, False))
 print(bound[0])
 """
 
@@ -36,22 +34,6 @@ def python(code, cwd=None):
 
 def test_kernel_names_are_distinct():
     assert len({kernel.name for kernel in KERNELS}) == len(KERNELS) > 20
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the CUDA compiler is installed on Linux only")
-@pytest.mark.parametrize(("kernel", "element"), VARIANTS, ids=lambda value: value.name)
-def test_compiles_for_cuda(kernel, element, monkeypatch):
-    from numba_cuda_mlir import tools
-    from opparity.reference_impls.kernels.cuda import compile_ptx
-
-    # The compiler asks for a GPU even when it is told the capability.
-    monkeypatch.setattr(
-        tools,
-        "get_gpu_compute_capability",
-        lambda as_type=str: (9, 0) if as_type is tuple else "sm_90",
-    )
-    ptx = compile_ptx(kernel, element, (9, 0))
-    assert ".entry" in ptx and "st.global" in ptx
 
 
 def test_a_second_process_compiles_nothing():

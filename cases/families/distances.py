@@ -81,13 +81,12 @@ def _cdist(d: Draw) -> Arguments:
         if columns > 200:
             rows, batch = [d.between(1, 2) if columns < 5000 else 1 for _ in rows], ()
     if d.scope.limits_shapes:
-        # The reference holds a difference for each pair of rows, so all of that is fitted.
         rank = d.rank([len(batch) + 2], least=2)
         *lead, per_row, per_column = d.scope.steps(rank)
         box = (*((1,) * rank + batch)[len(batch) + 2 :], *rows, columns)
         *lead, rows[0], rows[1], columns = d.fitted(box, (*lead, per_row, per_row, per_column))
         batch = tuple(lead)
-        if math.prod((*batch, *rows, columns)) > MAX_ELEMENTS:
+        if math.prod((*batch, *rows)) > MAX_ELEMENTS:
             raise Outside
     batches = d.broadcasting(batch, 2, (rows[0], columns))
     x1, x2 = d.operands([(*lead, n, columns) for lead, n in zip(batches, rows, strict=True)])

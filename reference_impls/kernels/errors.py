@@ -9,6 +9,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from ..readings import FLUSH, HUGE, INPUT, NORMAL, STEP, TINY, Rounding
 from .launch import Reals, Values, device_function
 
@@ -17,17 +19,28 @@ Number = tuple[float, float]
 
 
 @device_function
+def element(values: Values, bounds: Reals, index: int) -> tuple[Any, float]:
+    """With no bounds, it is exact."""
+    at = np.uint64(index)  # A signed index might count from the end, which rules out vector code.
+    return values[at], bounds[at] if len(bounds) > 0 else 0.0
+
+
+@device_function
 def stored(values: Values, bounds: Reals, index: int) -> tuple[Any, float]:
-    """An element as moves and comparisons see it. One element stands for all; no bounds, exact."""
-    if len(values) == 1:
-        index = 0
-    return values[index], bounds[index] if len(bounds) > 0 else 0.0
+    """An element as moves and comparisons see it. A lone element stands for all."""
+    value, error = element(values, bounds, 0)
+    return element(values, bounds, index) if len(values) > 1 else (value, error)
 
 
 @device_function
 def operand(values: Reals, bounds: Reals, index: int, r: Rounding) -> Number:
-    """An element as arithmetic sees it: a lenient reading may round or flush an exact one."""
     value, error = stored(values, bounds, index)
+    return as_operand(value, error, r)
+
+
+@device_function
+def as_operand(value: float, error: float, r: Rounding) -> Number:
+    """A number as arithmetic sees it: a lenient reading may round or flush an exact one."""
     size = abs(value)
     if error == 0.0 and size < math.inf:
         error = size if size < r[FLUSH] else size * r[INPUT]

@@ -1,17 +1,15 @@
-"""The decorators that declare kernel code, and the CPU launcher."""
+"""The decorators that declare kernel code for both devices."""
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..readings import STORE_TINY
+from .devices import REAL
 
 # A body's annotations are its compiled signature. Every array is flat and contiguous.
 Values = np.ndarray  # In the element type that the kernel is compiled for.
@@ -19,34 +17,69 @@ Reals = np.ndarray
 Integers = np.ndarray
 Flags = np.ndarray
 
-REAL, INTEGER, COMPLEX = np.dtype("float64"), np.dtype("int64"), np.dtype("complex128")
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Dividing by zero gives an infinity. Kernels never allocate, so they need no reference counts.
-_CPU_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
-DEVICE_FUNCTIONS: list[Callable[..., Any]] = []
+class Treatment(NamedTuple):
+    on_cuda: Callable[..., Any] | None = None
+    """What stands for the function on a GPU."""
+    reorders: bool = False
+    """Whether the CPU's compiler may regroup its arithmetic, and so vectorise a loop's sum."""
+
+
+DEVICE_FUNCTIONS: dict[Callable[..., Any], Treatment] = {}
 KERNELS: list[Kernel] = []
 
 
 def device_function(function: Function) -> Function:
     """Lets kernels on either device call `function`. No compiler is imported until one runs."""
-    DEVICE_FUNCTIONS.append(function)
+    return treated()(function)
+
+
+def treated(**treatment: Any) -> Callable[[Function], Function]:
+    def declare(function: Function) -> Function:
+        DEVICE_FUNCTIONS[function] = Treatment(**treatment)
+        return function
+
+    return declare
+
+
+def named_after(model: Callable[..., Any], function: Function, suffix: str = "") -> Function:
+    """Compiled code goes by name, so each closure of a family needs its own."""
+    function.__module__, function.__name__ = model.__module__, model.__name__ + suffix
+    function.__qualname__ = f"{function.__name__}_{function.__code__.co_name}"
     return function
 
 
-class Kernel(dict[np.dtype, Callable[..., None]]):
-    """A function of one output index. `kernel[element_type](n, *args)` runs it for range(n)."""
+class Kernel:
+    """A function of one output index. `kernel(n, output, *rest)` runs it for range(n).
 
-    def __init__(self, body: Callable[..., None], elements: tuple[np.dtype, ...]) -> None:
-        self.body = device_function(body)
+    It runs where `output` is. `cost` is the number of elements that one index works on.
+    """
+
+    def __init__(self, body: Callable[..., None], elements: tuple[np.dtype, ...] = (REAL,)) -> None:
+        self.body, self.elements = device_function(body), elements
         self.name = f"{body.__module__.rpartition('.')[2]}_{body.__name__}"
-        self.elements = elements
+        parameters = list(inspect.signature(body).parameters.values())[1:]
+        self.annotations: list[str] = [parameter.annotation for parameter in parameters]
+        self._typed = self.annotations.index("Values") if len(elements) > 1 else None
+        self._launchers: dict[tuple[type, np.dtype], Callable[..., None]] = {}
         KERNELS.append(self)
 
-    def argument_types(self, types: Any, element: np.dtype) -> tuple[Any, ...]:
-        """The body's parameter types, taken from a compiler's `types` module."""
+    def __call__(self, count: int, *arguments: Any, cost: int = 1) -> None:
+        element = self.elements[0] if self._typed is None else arguments[self._typed].dtype
+        key = type(arguments[0]), element
+        launcher = self._launchers.get(key)
+        if launcher is None:
+            if key[0] is np.ndarray:
+                from .cpu import launcher_of
+            else:
+                from .cuda import launcher_of
+            launcher = self._launchers[key] = launcher_of(self, element)
+        launcher(count, cost, arguments)
+
+    def argument_types(self, types: Any, element: np.dtype) -> Any:
+        """The types of the arguments after the index, taken from a compiler's `types` module."""
         if element not in self.elements:
             raise TypeError(f"kernel {self.name} is not declared for {element}")
         by_annotation = {
@@ -58,54 +91,9 @@ class Kernel(dict[np.dtype, Callable[..., None]]):
             "Flags": types.uint8[::1],
             "Rounding": types.UniTuple(types.float64, STORE_TINY + 1),
         }
-        parameters = inspect.signature(self.body).parameters.values()
-        return tuple(by_annotation[parameter.annotation] for parameter in parameters)
-
-    def __missing__(self, element: np.dtype) -> Callable[..., None]:
-        self[element] = _compile_for_cpu(self, element)
-        return self[element]
+        return types.Tuple([by_annotation[annotation] for annotation in self.annotations])
 
 
 def kernel(*elements: np.dtype) -> Callable[[Callable[..., None]], Kernel]:
     """Declares a kernel body, and the element types that its `Values` arrays may have."""
     return lambda body: Kernel(body, elements or (REAL,))
-
-
-def load_compiler() -> None:
-    """Most of what the first kernel would take, even from the cache."""
-    from numba.core.registry import cpu_target
-
-    cpu_target.target_context.refresh()  # pyright: ignore[reportAttributeAccessIssue]
-
-
-def _compile_for_cpu(kernel: Kernel, element: np.dtype) -> Callable[..., None]:
-    import numba
-
-    for function in DEVICE_FUNCTIONS:
-        _register_for_cpu(function)
-    body = kernel.body
-
-    def launch(count: int, *arguments: Any) -> None:
-        for index in range(count):
-            body(index, *arguments)
-
-    # numba names its cache files after this. Its own check misses edits to callees in other files,
-    # and two processes that store different signatures under one name can swap them.
-    launch.__qualname__ = f"{kernel.name}_{element.name}_{_source_digest()}"
-    index, *rest = kernel.argument_types(numba.types, element)
-    signature = (index, numba.types.Tuple(rest))
-    return numba.njit([signature], cache=True, **_CPU_OPTIONS)(launch)
-
-
-@cache
-def _register_for_cpu(function: Callable[..., Any]) -> None:
-    from numba.extending import register_jitable
-
-    register_jitable(forceinline=True, **_CPU_OPTIONS)(function)
-
-
-@cache
-def _source_digest() -> str:
-    root = Path(__file__).parents[1]
-    sources = [root / "readings.py", *root.glob("kernels/*.py"), *root.glob("primitives/*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:16]

@@ -11,8 +11,9 @@ from ...protocol.dtypes import Category
 from ..primitives.arithmetic import divide, multiply, subtract
 from ..primitives.casts import as_saved
 from ..primitives.exponentials import exp, log
+from ..primitives.extremes import extreme_of_rows
 from ..primitives.movement import permute, reshape
-from ..primitives.reductions import extreme_of_rows, sum_over
+from ..primitives.reductions import sum_over
 from ..rules import NOT_FLOATING, axes_of, require
 from ..tensor import EXACT, Tensor
 from .registry import Reference, reference
@@ -31,7 +32,7 @@ def _along_dim(of_rows: Callable[[Tensor, Tensor], Tensor]) -> Reference:
         plain = x.detached()
         if x.bounds is not EXACT:  # A masked element takes no part, so the others keep a gradient.
             plain.bounds = np.where(x.values == -math.inf, 0.0, x.bounds)
-        y = of_rows(x, subtract(plain, extreme_of_rows(plain, 1.0, shares_whole=True)[0]))
+        y = of_rows(x, subtract(plain, extreme_of_rows(plain, 1.0)))
         return permute(y, [order.index(k) for k in range(input.ndim)]) if axes else reshape(y, ())
 
     return op

@@ -104,7 +104,7 @@ def _require_storable(x: Tensor, dtype: DType, low: Limit, high: Limit) -> None:
 
 def _limit(limit: Limit, dtype: DType) -> Tensor:
     if isinstance(limit, Tensor):
-        if dtype.inexact or limit.shape or fits(limit.values[0], dtype):
+        if dtype.inexact or limit.shape or fits(limit.values[0].item(), dtype):
             return limit
         # Promotion wraps a 0-d integer into the dtype. Going by its value is as right.
         allow_refusal()

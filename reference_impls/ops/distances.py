@@ -7,11 +7,21 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from ...protocol.arrays import Shape
 from ...protocol.dtypes import Category, DType, bool_
 from ..primitives.allowances import matrix_operand
-from ..primitives.arithmetic import add, approximate, divide, multiply, subtract, subtract_integers
+from ..primitives.arithmetic import (
+    add,
+    approximate,
+    divide,
+    multiply,
+    square_root,
+    subtract,
+    subtract_integers,
+)
 from ..primitives.casts import as_pairs, cast, complex_operand, from_pairs, wrapped
-from ..primitives.movement import broadcast_to, drop_axes, insert_axis, reshape
+from ..primitives.movement import broadcast_to, drop_axes, extend, insert_axis, reshape
+from ..primitives.pairs import absolute_differences, squared_differences
 from ..primitives.reductions import sum_over
 from ..promotion import promoted, result_type, to_inexact
 from ..readings import alternative, current
@@ -29,6 +39,7 @@ from ..tensor import Tensor, full
 from .clamps import clamp_min
 from .norms import euclidean_norm, row_norm
 from .registry import reference
+from .row_pairs import RowPairs
 
 ComputeMode = Literal[
     "use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"
@@ -68,7 +79,7 @@ def pairwise_distance(
         difference = cast(wrapping, dtype, may_stay_wide=True)
     if dtype.is_complex:
         shift = approximate(eps, dtype.real)
-        pair = Tensor(dtype.real, (2,), np.append(shift.values, 0.0), np.append(shift.bounds, 0.0))
+        pair = extend(reshape(shift, (1,)), 0, 0, 1, 0)
         shifted = from_pairs(add(as_pairs(difference), pair))
     else:
         shifted = add(difference, approximate(eps, dtype))
@@ -92,19 +103,36 @@ def cdist(
     require(x1.dtype.category is x2.dtype.category is Category.FLOAT, NOT_FLOATING)
     require(x1.dtype is x2.dtype, UNEQUAL_DTYPES)
     require(p >= 0, NEGATIVE_P)
-    a, b = insert_axis(x1, x1.ndim - 1), insert_axis(x2, x2.ndim - 2)
-    difference = subtract(a, b)
+    batch = broadcast_shapes(x1.shape[:-2], x2.shape[:-2])
     # Asked for, the product's errors pass. Chosen by the default, they are a warning.
     by_default = compute_mode.endswith("necessary") and max(x1.shape[-2], x2.shape[-2]) > 25
     asked_for = compute_mode == "use_mm_for_euclid_dist"
-    if p == 2 and (asked_for or (by_default and current.get().reading.lenient)):
-        norm = _norm_by_product(difference, matrix_operand(a), matrix_operand(b))
-    elif x1.shape[-1] == 0:
-        norm = sum_over(difference, [difference.ndim - 1])
-    else:
-        # PyTorch gives each tied column the whole gradient here, and splits it in other norms.
-        norm = row_norm(difference, p, ties_share_whole=p == math.inf and not alternative())
-    return reshape(norm, norm.shape[:-1])
+    by_product = p == 2 and (asked_for or (by_default and current.get().reading.lenient))
+
+    def composed(a: Tensor, b: Tensor) -> Tensor:
+        a, b = insert_axis(a, a.ndim - 1), insert_axis(b, b.ndim - 2)
+        difference = subtract(a, b)
+        if by_product:
+            norm = _norm_by_product(difference, matrix_operand(a), matrix_operand(b))
+        elif a.shape[-1] == 0:
+            norm = sum_over(difference, [difference.ndim - 1])
+        else:
+            # PyTorch gives each tied column the whole gradient here, and splits it in other norms.
+            norm = row_norm(difference, p, ties_share_whole=p == math.inf and not alternative())
+        return reshape(norm, norm.shape[:-1])
+
+    pairs = RowPairs(composed, x1, x2)
+    if pairs.fit_at_once:
+        return composed(x1, x2)
+    if p not in (1, 2) or by_product:
+        return pairs.in_blocks()
+    a, b = (_as_batch(x.detached(), batch) for x in (x1, x2))
+    fused = square_root(squared_differences(a, b)) if p == 2 else absolute_differences(a, b)
+    return pairs.differentiable(reshape(fused, (*batch, *fused.shape[1:])))
+
+
+def _as_batch(x: Tensor, batch: Shape) -> Tensor:
+    return reshape(broadcast_to(x, batch + x.shape[-2:]), (math.prod(batch), *x.shape[-2:]))
 
 
 def _norm_by_product(difference: Tensor, a: Tensor, b: Tensor) -> Tensor:

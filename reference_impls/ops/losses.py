@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ...protocol.dtypes import Category
+from ..kernels.devices import on_host, placed
 from ..primitives.arithmetic import divide
 from ..primitives.ctc import ctc
 from ..primitives.movement import insert_axis, reshape
@@ -57,7 +58,7 @@ def ctc_loss(
     times, lengths = _lengths(input_lengths, batch), _lengths(target_lengths, batch)
     require(max(times) <= steps, INPUT_TOO_SHORT)
     starts = _target_starts(targets, lengths)
-    labels = targets.values.astype(np.int64, copy=False)
+    labels = on_host(targets.values).astype(np.int64, copy=False)
     for start, length in zip(starts, lengths, strict=True):
         if not all(0 <= label < classes and label != blank for label in labels[start:][:length]):
             raise Unspecified("a target holds the blank, or is not one of the classes")
@@ -69,13 +70,13 @@ def ctc_loss(
         return reshape(losses, log_probs.shape[1:-1])
     if reduction == "sum":
         return reshape(sum_over(losses, [0]), ())
-    divisors = Tensor(losses.dtype, (batch,), np.maximum(lengths, 1.0))
+    divisors = Tensor(losses.dtype, (batch,), placed(np.maximum(lengths, 1.0)))
     return reshape(mean_over(divide(losses, divisors), [0]), ())
 
 
 def _lengths(given: Lengths, batch: int) -> np.ndarray:
     require(not (isinstance(given, Tensor) and given.dtype.inexact), FRACTIONAL_LENGTHS)
-    lengths = given.values if isinstance(given, Tensor) else np.array(given, np.int64)
+    lengths = on_host(given.values) if isinstance(given, Tensor) else np.array(given, np.int64)
     require(len(lengths) == batch, WRONG_BATCH)
     require(min(lengths) >= 0, NEGATIVE_LENGTH)
     return lengths

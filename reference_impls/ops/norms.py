@@ -15,8 +15,9 @@ from ..primitives.arithmetic import (
     square_root,
 )
 from ..primitives.casts import as_pairs
+from ..primitives.extremes import extreme_of_rows, slope_of_extreme
 from ..primitives.movement import reshape
-from ..primitives.reductions import extreme_of_rows, sum_over
+from ..primitives.reductions import sum_over
 from ..primitives.selection import maximum, minimum, nonzero, where
 from ..readings import alternative
 from ..rules import SIZES, Cause, require
@@ -48,8 +49,13 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
         return sum_over(_count(x), last)
     sizes = absolute(x.detached())
     if math.isinf(p):
-        norm, share = extreme_of_rows(sizes, math.copysign(1, p), shares_whole=ties_share_whole)
-        return norm.derived((x,), (lambda g, *_: multiply(g, multiply(sign(x), share)),))
+        direction = math.copysign(1, p)
+
+        def to_extremes(g: Tensor, *_: Tensor) -> Tensor:
+            share = slope_of_extreme(sizes, direction, shares_whole=ties_share_whole)
+            return multiply(g, multiply(sign(x), share))
+
+        return extreme_of_rows(sizes, direction).derived((x,), (to_extremes,))
 
     def rule(g: Tensor, norm: Tensor, _: Tensor) -> Tensor:
         slope = where(nonzero(x), multiply(sign(x), power(absolute(x), p - 1)), 0.0)

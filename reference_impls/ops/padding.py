@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from ..primitives.indexing import gather
 from ..primitives.movement import extend, narrow, reshape
-from ..primitives.reductions import gather
 from ..promotion import Scalar, fits, scalar_tensor
 from ..readings import allow_refusal
 from ..rules import SCALAR_OVERFLOW, SIZES, Cause, Unspecified, require
@@ -67,7 +67,7 @@ def _pad_with_constant(x: Tensor, amounts: list[tuple[int, int, int]], value: Sc
         if not x.dtype.inexact:
             require(all(max(sides) <= 0 for _, *sides in amounts), SCALAR_OVERFLOW)
             value = 0
-    fill = scalar_tensor(value, x.dtype).values[0]
+    fill = scalar_tensor(value, x.dtype).values[0].item()
     for axis, before, after in amounts:
         start, stop = max(-before, 0), x.shape[axis] + min(after, 0)
         require(start <= stop, CROPPED_AWAY)

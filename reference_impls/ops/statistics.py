@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from ..primitives.arithmetic import approximate, divide, multiply, subtract
 from ..primitives.casts import complex_operand
 from ..primitives.movement import drop_axes, reshape
-from ..primitives.reductions import mean_over, sum_over
+from ..primitives.reductions import count_over, mean_over, sum_over
 from ..readings import alternative
 from ..rules import NOT_INEXACT, axes_of, require
 from ..tensor import Tensor
@@ -33,7 +33,7 @@ def _spread(measure: Callable[[Tensor, list[int], float], Tensor]) -> Reference:
         axes = axes_of(dim, input.ndim)
         if unbiased is not None:
             correction = int(unbiased)
-        count = math.prod(input.shape[axis] for axis in axes)
+        count = count_over(input, axes)
         freedom = max(0, count - (1 if correction is None else correction))
         x = complex_operand(input) if input.dtype.is_complex else input
         components = [input.ndim] if input.dtype.is_complex else []

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...protocol.dtypes import float32
+from ..kernels.devices import REAL, empty
 from ..kernels.errors import is_finite, stored
-from ..kernels.launch import REAL, Reals, kernel
+from ..kernels.launch import Reals, kernel
 from ..readings import FLUSH, current
 from ..tensor import Tensor, bounds_of
 
@@ -23,8 +24,8 @@ def _widen(
 
 
 def widened_bounds(x: Tensor, relative: float, absolute: float, normal: float) -> np.ndarray:
-    bounds = np.empty(x.size)
-    _widen[REAL](x.size, bounds, x.values, x.bounds, relative, absolute, normal)
+    bounds = empty(x.size)
+    _widen(x.size, bounds, x.values, x.bounds, relative, absolute, normal)
     return bounds
 
 

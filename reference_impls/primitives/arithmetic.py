@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from ...protocol.dtypes import DType
+from ..kernels.devices import INTEGER, library
 from ..kernels.errors import (
     UNKNOWN,
     Number,
@@ -19,7 +18,7 @@ from ..kernels.errors import (
     rounded_nonzero,
     straddles_zero,
 )
-from ..kernels.launch import INTEGER, device_function
+from ..kernels.launch import device_function
 from ..readings import INNER, INPUT, NORMAL, STEP, TINY, UNDERFLOWS, Rounding, current
 from ..tensor import Tensor
 from .maps import binary, unary
@@ -29,7 +28,7 @@ def approximate(value: float, dtype: DType) -> Tensor:
     """A Python number, which an implementation may round to `dtype` or keep wider."""
     r = current.get().roundings[dtype]
     error = abs(value) * r[STEP] + (r[TINY] if 0 < abs(value) < r[NORMAL] else 0.0)
-    return Tensor(dtype, (), np.array([value], float), np.array([error]))
+    return Tensor(dtype, (), library().array([value], float), library().array([error]))
 
 
 @device_function
@@ -69,13 +68,18 @@ def subtract_integers(a: int, ea: float, b: int, eb: float, r: Rounding) -> tupl
     return a - b, 0.0
 
 
-@binary(lambda g, y, a, b: multiply(g, b), lambda g, y, a, b: multiply(g, a))
-def multiply(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
+@device_function
+def multiply_numbers(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     if abs(a) == math.inf and straddles_zero(b, eb) or abs(b) == math.inf and straddles_zero(a, ea):
         return a * b, UNKNOWN
     if (a == 0.0 and ea == 0.0) or (b == 0.0 and eb == 0.0) or not (is_finite(a) and is_finite(b)):
         return certain(a * b, ea + eb)
     return rounded_nonzero(a * b, abs(a) * eb + abs(b) * ea + ea * eb, r)
+
+
+@binary(lambda g, y, a, b: multiply(g, b), lambda g, y, a, b: multiply(g, a))
+def multiply(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
+    return multiply_numbers(a, ea, b, eb, r)
 
 
 _QUOTIENT_RULES = (

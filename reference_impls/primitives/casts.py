@@ -8,17 +8,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ...protocol.dtypes import COMPLEXES, Category, DType, float32
+from ..kernels.devices import COMPLEX, INTEGER, REAL, empty
 from ..kernels.errors import UNKNOWN, is_finite, rounded, stored
-from ..kernels.launch import (
-    COMPLEX,
-    INTEGER,
-    REAL,
-    Integers,
-    Reals,
-    Values,
-    device_function,
-    kernel,
-)
+from ..kernels.launch import Integers, Reals, Values, device_function, kernel
 from ..readings import FLUSH, STORE, STORE_TINY, Rounding, current
 from ..tensor import EXACT, Tensor
 from .allowances import flushable_bounds
@@ -105,9 +97,9 @@ def cast(x: Tensor, dtype: DType, *, may_stay_wide: bool = False) -> Tensor:
         return Tensor(dtype, x.shape, values, flushable_bounds(x)).derived((x,), _CAST_RULES)
     if dtype.category is Category.INTEGER:
         return wrapped(x, dtype)
-    values, bounds = np.empty(x.size), np.empty(x.size)
+    values, bounds = empty(x.size), empty(x.size)
     format_ = dtype.digits, dtype.max_exponent, int(may_stay_wide), current.get().roundings[dtype]
-    _narrow_float[x.values.dtype](x.size, values, bounds, x.values, x.bounds, *format_)
+    _narrow_float(x.size, values, bounds, x.values, x.bounds, *format_)
     return Tensor(dtype, x.shape, values, bounds).derived((x,), _CAST_RULES)
 
 
@@ -115,8 +107,8 @@ def wrapped(x: Tensor, dtype: DType) -> Tensor:
     """Integers reduced to a dtype's range, as two's complement does."""
     if dtype.itemsize == 8:
         return Tensor(dtype, x.shape, x.values)
-    values = np.empty(x.size, INTEGER)
-    _wrap_integer[INTEGER](x.size, values, x.values, int(dtype.min), int(dtype.max - dtype.min))
+    values = empty(x.size, INTEGER)
+    _wrap_integer(x.size, values, x.values, int(dtype.min), int(dtype.max - dtype.min))
     return Tensor(dtype, x.shape, values)
 
 
@@ -145,8 +137,8 @@ def from_pairs(x: Tensor) -> Tensor:
     dtype = COMPLEXES[0] if x.dtype is float32 else COMPLEXES[1]
     result = Tensor(dtype, x.shape[:-1], x.values.view(COMPLEX))
     if x.bounds is not EXACT:
-        result.bounds = np.empty(result.size)
-        _modulus_of_bounds[REAL](result.size, result.bounds, x.bounds)
+        result.bounds = empty(result.size)
+        _modulus_of_bounds(result.size, result.bounds, x.bounds)
     return result.derived((x,), (lambda g, *_: as_pairs(g),))
 
 
@@ -186,6 +178,6 @@ def as_saved(x: Tensor) -> Tensor:
 
 
 def _stored(x: Tensor, only_finite: bool, r: Rounding) -> Tensor:
-    bounds = np.empty(x.size)
-    _stored_bound[x.values.dtype](x.size, bounds, x.values, x.bounds, int(only_finite), r)
+    bounds = empty(x.size)
+    _stored_bound(x.size, bounds, x.values, x.bounds, int(only_finite), r)
     return Tensor(x.dtype, x.shape, x.values, bounds)

@@ -6,8 +6,9 @@ import math
 
 import numpy as np
 
-from ..kernels.errors import is_finite
-from ..kernels.launch import INTEGER, REAL, Flags, Integers, Reals, device_function, kernel
+from ..kernels.devices import INTEGER, REAL, empty
+from ..kernels.errors import element, is_finite
+from ..kernels.launch import Flags, Integers, Reals, device_function, kernel
 from ..tensor import EXACT, Tensor
 
 
@@ -24,16 +25,26 @@ def _gap(actual: float, expected: float, bound: float, largest: float, signed_ze
     return abs(actual - expected)
 
 
+@device_function
+def breaks(actual: float, expected: float, bound: float, largest: float, signed_zeros: int) -> bool:
+    return not (_gap(actual, expected, bound, largest, signed_zeros) <= bound or bound == math.inf)
+
+
 @kernel()
 def _outside(
     i: int, flags: Flags, got: Reals, x: Reals, ex: Reals, largest: float, signed_zeros: int
 ) -> None:
+    value, bound = element(x, ex, i)
+    flags[i] = 1 if breaks(got[i], value, bound, largest, signed_zeros) else 0
+
+
+@kernel()
+def _outside_disc(
+    i: int, flags: Flags, got: Reals, x: Reals, ex: Reals, largest: float, signed_zeros: int
+) -> None:
     bound = ex[i] if len(ex) > 0 else 0.0
-    if len(x) == len(flags):
-        gap = _gap(got[i], x[i], bound, largest, signed_zeros)
-    else:
-        real = _gap(got[2 * i], x[2 * i], bound, largest, signed_zeros)
-        gap = math.hypot(real, _gap(got[2 * i + 1], x[2 * i + 1], bound, largest, signed_zeros))
+    real = _gap(got[2 * i], x[2 * i], bound, largest, signed_zeros)
+    gap = math.hypot(real, _gap(got[2 * i + 1], x[2 * i + 1], bound, largest, signed_zeros))
     flags[i] = 0 if gap <= bound or bound == math.inf else 1
 
 
@@ -47,13 +58,14 @@ def outside(actual: np.ndarray, expected: Tensor, *, signed_zeros: bool) -> np.n
 
     With `signed_zeros`, data that was only moved must also keep the sign of each zero.
     """
-    flags = np.empty(len(actual), np.uint8)
+    flags = empty(len(actual), np.dtype(np.uint8))
     dtype, values = expected.dtype, expected.values
     if not dtype.inexact:
-        _unequal[INTEGER](len(flags), flags, actual, values)
+        _unequal(len(flags), flags, actual, values)
         return flags.view(bool)
     if dtype.is_complex:
         actual, values = actual.view(REAL), values.view(REAL)
     signed = int(signed_zeros and expected.bounds is EXACT)
-    _outside[REAL](len(flags), flags, actual, values, expected.bounds, dtype.max, signed)
+    judge = _outside_disc if dtype.is_complex else _outside
+    judge(len(flags), flags, actual, values, expected.bounds, dtype.max, signed)
     return flags.view(bool)

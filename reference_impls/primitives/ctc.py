@@ -11,8 +11,9 @@ import math
 
 import numpy as np
 
+from ..kernels.devices import empty
 from ..kernels.errors import UNKNOWN, Number, in_range, is_finite, operand
-from ..kernels.launch import REAL, Integers, Reals, device_function, kernel
+from ..kernels.launch import Integers, Reals, device_function, kernel
 from ..readings import HALF, INNER, SLACK, TINY, Rounding, alternative, current
 from ..tensor import Tensor
 from .arithmetic import multiply
@@ -179,6 +180,7 @@ def ctc(
     """Each sample's negative log-likelihood. Sample n's labels begin at labels[starts[n]]."""
     steps, batch, classes = log_probs.shape
     width = 2 * int(target_lengths.max()) + 1
+    cells = steps * batch * width
     problem = (log_probs.values, log_probs.bounds, labels, starts, input_lengths, target_lengths)
     problem += (classes, width, blank)
     context, dtype = current.get(), log_probs.dtype
@@ -188,19 +190,19 @@ def ctc(
     approximation = exp[0] + 3 * exp[1] + math.log(3) * log[0] + log[1]
 
     def walk(direction: int) -> tuple[np.ndarray, ...]:
-        results = (*np.empty((2, batch)), *np.empty((2, steps * batch * width)))
-        _walk[REAL](batch, *results, *problem, direction, approximation, r)
+        results = tuple(empty(n) for n in (batch, batch, cells, cells))
+        _walk(batch, *results, *problem, direction, approximation, r, cost=steps * width)
         return results
 
     forward = walk(1)
 
     def rule(gradient: Tensor, *_: Tensor) -> Tensor:
-        slope = Tensor(log_probs.dtype, log_probs.shape, *np.empty((2, log_probs.size)))
+        slope = Tensor(dtype, log_probs.shape, empty(log_probs.size), empty(log_probs.size))
         # Through log_softmax, adding exp(log_probs) changes nothing. PyTorch adds it; both pass.
         adds_probabilities = int(not alternative())
         tables = (*forward, *walk(-1)[2:])
         options = adds_probabilities, approximation, exp[1], r
-        _slope[REAL](steps * batch, slope.values, slope.bounds, *tables, *problem, *options)
+        _slope(steps * batch, slope.values, slope.bounds, *tables, *problem, *options)
         return multiply(slope, reshape(gradient, (batch, 1)))
 
     return Tensor(log_probs.dtype, (batch,), forward[0], forward[1]).derived((log_probs,), (rule,))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..kernels.elementary import exp_of, log_of
 from ..kernels.errors import UNKNOWN, Number, certain, is_finite, rounded, rounded_nonzero
 from ..readings import Rounding
 from .arithmetic import divide, multiply
@@ -12,16 +13,16 @@ from .maps import unary
 
 @unary(lambda g, y, x: multiply(g, y), name="exp")
 def exp(x: float, error: float, r: Rounding) -> Number:
-    value = math.exp(x)
+    value = exp_of(x)
     if not is_finite(x):
         return certain(value, error)
-    spread = value * error * (1.0 + error) if error < 0.5 else math.exp(x + error)
+    spread = value * error * (1.0 + error) if error < 0.5 else exp_of(x + error)
     return rounded_nonzero(value, spread, r)
 
 
 @unary(lambda g, y, x: divide(g, x), name="log")
 def log(x: float, error: float, r: Rounding) -> Number:
-    value = math.log(x) if x > 0.0 else -math.inf if x == 0.0 else math.nan
+    value = log_of(x)
     if x != x or abs(x) == math.inf:
         return certain(value, error)
     if error > 0.0 and not error < abs(x):

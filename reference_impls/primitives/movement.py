@@ -10,6 +10,7 @@ from math import prod
 import numpy as np
 
 from ...protocol.arrays import Shape
+from ..kernels.devices import library
 from ..tensor import EXACT, Tensor, full
 from .maps import repeated
 
@@ -79,8 +80,9 @@ def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
     edges = list(accumulate((part.shape[axis] for part in parts), initial=0))
     shape = resized(first.shape, axis, edges[-1])
     outer, _, inner = around(shape, axis)
-    values = np.empty((outer, edges[-1] * inner), first.values.dtype)
-    bounds = None if all(part.bounds is EXACT for part in parts) else np.zeros(values.shape)
+    values = library().empty((outer, edges[-1] * inner), first.values.dtype)
+    is_exact = all(part.bounds is EXACT for part in parts)
+    bounds = None if is_exact else library().zeros(values.shape)
     rules = []
     for part, start, stop in zip(parts, edges, edges[1:], strict=False):
         rules.append(partial(_slice_of_gradient, axis, start, stop))

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
+from ..kernels.devices import INTEGER, REAL, empty
 from ..kernels.errors import UNKNOWN, Number, certain, stored, straddles_zero
-from ..kernels.launch import INTEGER, REAL, Reals, device_function, kernel
+from ..kernels.launch import Reals, device_function, kernel
 from ..readings import Rounding
 from ..rules import broadcast_shapes
 from ..tensor import Tensor, full
@@ -86,8 +87,8 @@ def where(mask: Tensor, a: Tensor | float, b: Tensor | float) -> Tensor:
     b = b if isinstance(b, Tensor) else full((), b, dtype)
     shape = broadcast_shapes(mask.shape, broadcast_shapes(a.shape, b.shape))
     size = math.prod(shape)
-    values, bounds = np.empty(size), np.empty(size)
-    _where[REAL](size, values, bounds, *spread(mask, shape), *spread(a, shape), *spread(b, shape))
+    values, bounds = empty(size), empty(size)
+    _where(size, values, bounds, *spread(mask, shape), *spread(a, shape), *spread(b, shape))
     return Tensor(dtype, shape, values, bounds).derived((mask, a, b), _WHERE_RULES)
 
 

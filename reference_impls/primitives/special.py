@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
+from ..kernels.elementary import log_of, sin_pi
 from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite, two_sum
 from ..kernels.launch import device_function
 from ..readings import HALF, INNER, WORST, Rounding
 from ..tensor import Tensor
 from .arithmetic import multiply
-from .maps import unary
+from .maps import special
 
-# From here on, the asymptotic series below are exact to float64.
-_ASYMPTOTIC = 12.0
+# So many steps up from -1/2, the asymptotic series below are exact to float64.
+_STEPS = 12
 
 
 @device_function
@@ -26,7 +29,7 @@ def _past_integer(x: float) -> float:
     """x minus the nearest integer, which is exact, and keeps a multiple of pi accurate."""
     if abs(x) >= 2.0**52:
         return 0.0
-    return x - math.floor(x + 0.5)
+    return x - np.floor(x + 0.5)
 
 
 @device_function
@@ -34,61 +37,53 @@ def _distance_to_pole(x: float) -> float:
     return x if x > 0.0 else abs(_past_integer(x))
 
 
-@device_function
 def _digamma(x: float) -> float:
     """psi(x) = psi(1 - x) - pi / tan(pi x) = psi(x + 1) - 1 / x, then Stirling's series."""
     pole = 0.0
     if x < -0.5:
-        pole = math.pi / math.tan(math.pi * _past_integer(x))
+        past = _past_integer(x)
+        pole = math.pi * sin_pi(0.5 - abs(past)) / sin_pi(past)
         x = 1.0 - x
-    steps = max(0, int(_ASYMPTOTIC + 1.0 - min(x, 2 * _ASYMPTOTIC)))
     # Near the positive zero this sum cancels the logarithm, so its roundings are kept.
     harmonic = lost = 0.0
-    for step in range(steps):
+    for step in range(_STEPS):
         harmonic, residue = two_sum(harmonic, 1.0 / (x + step))
         lost += residue
-    x, residue = two_sum(x, float(steps))
+    x, residue = two_sum(x, float(_STEPS))
     lost -= residue / x
     z = 1.0 / (x * x)
     tail = 1 / 240 - z * (1 / 132 - z * (691 / 32760 - z / 12))
     series = z * (1 / 12 - z * (1 / 120 - z * (1 / 252 - z * tail)))
-    leading, residue = two_sum(math.log(x), -harmonic)
+    leading, residue = two_sum(log_of(x), -harmonic)
     small = residue - lost - series - 0.5 / x
     return leading + small - pole if is_finite(leading) else leading
 
 
-@device_function
 def _trigamma(x: float) -> float:
     """psi'(x) = (pi / sin(pi x))^2 - psi'(1 - x) = psi'(x + 1) + 1 / x^2, then the series."""
-    reflected = x < -0.5
-    pole = (math.pi / math.sin(math.pi * _past_integer(x))) ** 2 if reflected else 0.0
+    reflected, pole = x < -0.5, math.pi / sin_pi(_past_integer(x))
     if reflected:
         x = 1.0 - x
-    steps = max(0, int(_ASYMPTOTIC + 1.0 - min(x, 2 * _ASYMPTOTIC)))
-    w = 1.0 / (x + steps)
+    w = 1.0 / (x + _STEPS)
     z = w * w
     tail = 1 / 30 - z * (5 / 66 - z * (691 / 2730 - z * (7 / 6 - z * 3617 / 510)))
     value = w + z * (0.5 + w * (1 / 6 - z * (1 / 30 - z * (1 / 42 - z * tail))))
-    for step in range(steps):
-        term = 1.0 / (x + (steps - 1 - step))
+    for step in range(_STEPS):
+        term = 1.0 / (x + (_STEPS - 1 - step))
         value += term * term
-    return pole - value if reflected else value
+    return pole * pole - value if reflected else value
 
 
-@unary(lambda g, y, x: multiply(g, trigamma(x)), name="digamma")
-def digamma(x: float, error: float, r: Rounding) -> Number:
+@special(_digamma, lambda g, y, x: multiply(g, trigamma(x)))
+def digamma(x: float, error: float, value: float, spread: float, r: Rounding) -> Number:
     if x == 0.0:
         return -1.0 / x, 0.0 if error == 0.0 else UNKNOWN
     if not is_finite(x) or _distance_to_pole(x) == 0.0:
         # Rounding an input does not move it off a pole; a computed operand's error does.
         is_input = error <= abs(x) * r[INNER] / 2 or not is_finite(x)
         return certain(x if x > 0.0 else math.nan, error if is_input else UNKNOWN)
-    value = _digamma(x)
     if not error < _distance_to_pole(x):
         return value, UNKNOWN
-    spread = 0.0
-    if error > 0.0:
-        spread = max(_digamma(x + error) - value, value - _digamma(x - error))
     # Near each zero, terms of about the constant's size cancel. Reflecting takes more roundings.
     allowance = 2.0 * abs(value) + 4.0
     if x < 0.0:
@@ -100,15 +95,11 @@ def _no_rule(*_: Tensor) -> Tensor:
     raise NotImplementedError("the reference has no derivative of trigamma")
 
 
-@unary(_no_rule, name="trigamma")
-def trigamma(x: float, error: float, r: Rounding) -> Number:
+@special(_trigamma, _no_rule)
+def trigamma(x: float, error: float, value: float, spread: float, r: Rounding) -> Number:
     if not is_finite(x) or _distance_to_pole(x) == 0.0:
         return 0.0 if x > 0.0 else math.inf if is_finite(x) else math.nan, UNKNOWN
-    value = _trigamma(x)
     if not error < _distance_to_pole(x):
         return value, UNKNOWN
-    spread = 0.0
-    if error > 0.0:
-        spread = max(abs(_trigamma(x + error) - value), abs(_trigamma(x - error) - value))
     # Reflecting squares a quotient that has been rounded three times.
     return _approximated(value, spread, (4.0 if x > 0.0 else 8.0) * value, r)

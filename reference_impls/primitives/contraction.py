@@ -1,0 +1,121 @@
+"""The matrix product."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...protocol.dtypes import float64
+from ..kernels.devices import empty
+from ..kernels.launch import Reals, device_function, kernel, treated
+from ..kernels.sums import bounded
+from ..readings import STEP, WORST, Rounding, current
+from ..tensor import EXACT, Tensor
+from .allowances import matrix_operand
+from .movement import permute
+from .pairs import products
+
+_TILE = 4
+"""Rows of each operand whose sixteen sums one index keeps in registers."""
+_PANEL = 16
+"""Tiles of the second operand that stay in the CPU's cache while the first one's go by."""
+
+Four = tuple[float, float, float, float]
+
+
+def matrix_product(a: Tensor, b: Tensor) -> Tensor:
+    """Of the shapes (batch, m, k) and (batch, k, n)."""
+    rows, columns = matrix_operand(a), matrix_operand(_transposed(b))
+    y = _by_tiles(rows, columns) or products(rows, columns)
+    return y.derived((a, b), _RULES)
+
+
+def _transposed(x: Tensor) -> Tensor:
+    return permute(x, (0, 2, 1))
+
+
+_RULES = (
+    lambda g, y, a, b: matrix_product(g, _transposed(b)),
+    lambda g, y, a, b: matrix_product(_transposed(a), g),
+)
+
+
+def _by_tiles(a: Tensor, b: Tensor) -> Tensor | None:
+    """The same bounds from plain products, if each term's error is a fixed share of it.
+
+    So every term must be a normal number or 0. Plain float64 sums cannot vouch for float64.
+    """
+    context, length = current.get(), a.shape[2]
+    r, exact = context.roundings[a.dtype], a.bounds is EXACT and b.bounds is EXACT
+    if a.dtype is float64 or r[WORST] or context.profile.flushed or not (exact and a.size * b.size):
+        return None
+    sizes = np.abs(a.values), np.abs(b.values)
+    if not math.isfinite(float(sizes[0].max()) * float(sizes[1].max())):
+        return None
+
+    def dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        y = empty(a.shape[0] * a.shape[1] * b.shape[1])
+        tiles = _count(a.shape[1], _TILE) * _count(b.shape[1], _TILE * _PANEL) * _PANEL
+        _dots(a.shape[0] * tiles, y, left, right, a.shape[1], b.shape[1], length, cost=length)
+        return y
+
+    has_zeros = not (sizes[0].min() and sizes[1].min())
+    terms = dots(*map(np.sign, sizes)) if has_zeros else EXACT
+    values, bounds = dots(a.values, b.values), dots(*sizes)
+    _bound(len(values), values, bounds, terms, length, context.times(length), r)
+    return Tensor(a.dtype, (a.shape[0], a.shape[1], b.shape[1]), values, bounds)
+
+
+@device_function
+def _count(length: int, step: int) -> int:
+    return (length + step - 1) // step
+
+
+@treated(reorders=True)
+def _with_products(sums: Four, a: float, b: Four) -> Four:
+    return sums[0] + a * b[0], sums[1] + a * b[1], sums[2] + a * b[2], sums[3] + a * b[3]
+
+
+@device_function
+def _column(x: Reals, row: int, last: int, n: int, k: int) -> Four:
+    """Of four rows. The last stands in for those past it."""
+    return (
+        x[np.uint64(row * n + k)],
+        x[np.uint64(min(row + 1, last) * n + k)],
+        x[np.uint64(min(row + 2, last) * n + k)],
+        x[np.uint64(min(row + 3, last) * n + k)],
+    )
+
+
+@kernel()
+def _dots(i: int, y: Reals, a: Reals, b: Reals, a_rows: int, b_rows: int, n: int) -> None:
+    a_tiles, panels = _count(a_rows, _TILE), _count(b_rows, _TILE * _PANEL)
+    batch, panel = i // _PANEL // a_tiles // panels, i // _PANEL // a_tiles % panels
+    row, column = i // _PANEL % a_tiles * _TILE, (panel * _PANEL + i % _PANEL) * _TILE
+    if column >= b_rows:
+        return
+    first = second = third = fourth = 0.0, 0.0, 0.0, 0.0
+    for k in range(n):
+        left = _column(a, batch * a_rows + row, (batch + 1) * a_rows - 1, n, k)
+        right = _column(b, batch * b_rows + column, (batch + 1) * b_rows - 1, n, k)
+        first, second = (
+            _with_products(first, left[0], right),
+            _with_products(second, left[1], right),
+        )
+        third, fourth = (
+            _with_products(third, left[2], right),
+            _with_products(fourth, left[3], right),
+        )
+    tile = first, second, third, fourth
+    for down in range(min(_TILE, a_rows - row)):
+        for across in range(min(_TILE, b_rows - column)):
+            y[(batch * a_rows + row + down) * b_rows + column + across] = tile[down][across]
+
+
+@kernel()
+def _bound(i: int, y: Reals, sizes: Reals, counts: Reals, n: int, times: int, r: Rounding) -> None:
+    """Puts the bounds in the place of the sums of the terms' sizes."""
+    terms = counts[i] if len(counts) > 0 else float(n)
+    summary = y[i], 0.0, sizes[i], terms, sizes[i] * r[STEP], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    y[i], sizes[i] = bounded(summary, float(times), False, r)
