@@ -15,7 +15,6 @@ import scipy.special
 import torch
 from opparity.protocol.arrays import Array
 from opparity.protocol.dtypes import DTYPES, DType, float32, float64
-from opparity.reference_impls.elements import widened
 from opparity.reference_impls.kernels.devices import on, placed
 from opparity.reference_impls.ops.distances import cdist
 from opparity.reference_impls.primitives import arithmetic, exponentials, special
@@ -98,7 +97,7 @@ def print_judging() -> None:
             expected = Tensor(DTYPES[name], (size,), values, abs(values) * 1e-6)
             result = Array(name, (size,), placed(got.view(torch.uint8).cpu().numpy()))
             ours, theirs = best(
-                lambda r=result, e=expected: outside(widened(r), e, signed_zeros=True).any(),
+                lambda r=result, e=expected: outside(r, e, signed_zeros=True).any(),
                 lambda g=got, w=wanted: torch.testing.assert_close(g, w),
             )
             rates = f"{size / ours / 1e6:,.0f} | {size / theirs / 1e6:,.0f}"

@@ -45,6 +45,8 @@ class Adapter(ABC):
     """The same in graph mode."""
     supports: Supports = {}
     accuracy: Accuracy = {}
+    shares_dlpack = False
+    """Whether it has `from_dlpack` and `to_dlpack`, by which large tensors stay on a CUDA GPU."""
 
     def __init__(self, device: str, mode: Mode) -> None:
         """Raises Unavailable if it cannot use them. It may set `device` to the full name."""
@@ -64,6 +66,14 @@ class Adapter(ABC):
     @abstractmethod
     def to_numpy(self, tensor: Any) -> np.ndarray:
         """The tensor's very bits, in any NumPy dtype of their width."""
+
+    def from_dlpack(self, bits: Any, dtype: str) -> Any:
+        """As `from_numpy`, from a CuPy array on the same GPU."""
+        raise NotImplementedError
+
+    def to_dlpack(self, tensor: Any) -> Any:
+        """The tensor's very bits, for `cupy.from_dlpack`. bfloat16 goes as int16."""
+        raise NotImplementedError
 
     def dtype_of(self, tensor: Any) -> str:
         return str(tensor.dtype).rpartition(".")[2]

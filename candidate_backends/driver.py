@@ -8,6 +8,7 @@ from typing import Any
 from ..protocol.arrays import Array
 from ..protocol.declarations import plain
 from ..protocol.dialect import PRELUDE, Limits
+from ..protocol.dtypes import DTYPES
 from .adapter import Adapter
 from .errors import Inexpressible, Unavailable
 
@@ -36,6 +37,8 @@ class Driver:
         self.compile = self.function("compile", "function inputs shapes")
         self._view = self.function("view", _VIEW)
         self._proven: set[tuple[str, str | None]] = set()
+        self._sound: Array | None = None
+        """A small tensor that has been to the device and back."""
 
     @property
     def limits(self) -> Limits:
@@ -71,12 +74,23 @@ class Driver:
             self._proven.add(sort)
             # On a tensor of its own, as reading one can change it: PyTorch's can no longer grow.
             self.require_intact(self.build(array)[0], array)
+            self._sound = Array(array.dtype, (1,), bytes(DTYPES[array.dtype].itemsize))
         storage = array.storage()
         base = self.adapter.from_numpy(storage, array.dtype)
         if is_written and self.adapter.device == "cpu":
             base = self.copy(base)  # Borrowed memory cannot be resized.
         tensor = self._view(base, **array.view_facts()) if array.layout else base
         return tensor, base, storage.nbytes
+
+    def failure_of_device(self) -> Exception | None:
+        """What a device other than the CPU raises now, at something that it has done before."""
+        if self._sound is None or self.adapter.device.partition(":")[0] == "cpu":
+            return None
+        try:
+            self.read(self.build(self._sound)[0])
+        except Exception as error:
+            return error
+        return None
 
     def read(self, tensor: Any) -> Array:
         elements = self.adapter.to_numpy(tensor)

@@ -22,3 +22,7 @@ def located(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = "" if frame.filename.startswith("<") else f" ({frame.filename}, line {frame.lineno})"
     return f"{type(error).__name__}: {str(error)[:500]}{place}"
+
+
+class Wrong(Exception):
+    """(kind, description) of something that is wrong whatever the reference says."""

@@ -77,7 +77,11 @@ def _serve(
             notices.send(("unwritable", error.strerror))
             os._exit(1)
 
-    tasks: dict[str, Any] = {"spell": spell, "probe": Prober(driver, functions).probe}
+    tasks: dict[str, Any] = {
+        "spell": spell,
+        "probe": Prober(driver, functions).probe,
+        "errand": lambda errand: errand(driver, functions),
+    }
 
     def answer(task: str, batch: list[list[Any]]) -> None:
         for calls in batch:
@@ -91,7 +95,7 @@ def _serve(
                     os._exit(1)
                 send(_SAME if reply == previous else pickle.dumps(reply, 5))
                 previous = reply
-                if raised and raised.spoils_worker:
+                if (raised and raised.spoils_worker) or getattr(reply, "is_fatal", False):
                     return
 
     notices.send(("ready", (os.getpid(), is_fork)))

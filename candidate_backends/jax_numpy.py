@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from importlib import import_module
@@ -43,6 +44,11 @@ class Jax(Adapter):
         setup.append('jax.config.update("jax_enable_x64", True)')
         if platform == "cpu":
             setup.append('jax.config.update("jax_platforms", "cpu")')
+        self.shares_dlpack = platform == "gpu"
+        self._precision = str(jax.config.jax_default_matmul_precision or "default")
+        is_tf32_off = os.environ.get("NVIDIA_TF32_OVERRIDE") == "0"
+        if platform == "gpu" and self._precision not in ("highest", "float32") and not is_tf32_off:
+            self.accuracy = {"matrix_precision": "tf32"}
         place = f"jax.devices({platform!r})[{int(index or 0)}]"
         self.dialect = Dialect(
             imports="\n".join(setup),
@@ -61,6 +67,7 @@ class Jax(Adapter):
         facts = {"version": jax.__version__, "commit": commit or "", "path": jax.__file__}
         if self._place[0] != "cpu":
             facts["gpu"] = self._device().device_kind
+            facts["float32_matmul"] = self._precision
         return facts
 
     def from_numpy(self, bits: np.ndarray, dtype: str) -> Any:
@@ -68,6 +75,12 @@ class Jax(Adapter):
 
     def to_numpy(self, tensor: Any) -> np.ndarray:
         return np.asarray(tensor)
+
+    def from_dlpack(self, bits: Any, dtype: str) -> Any:
+        return jax.dlpack.from_dlpack(bits).view(jax.numpy.dtype(dtype))
+
+    def to_dlpack(self, tensor: Any) -> Any:
+        return tensor.view(np.int16) if tensor.dtype.name == "bfloat16" else tensor
 
     def lacks(self, error: Exception) -> Lack | None:
         return "kernel" if _NO_DTYPE.search(str(error)) else super().lacks(error)

@@ -14,18 +14,14 @@ from ..protocol.calls import Call, Outcome, Raised
 from ..protocol.dtypes import DTYPES
 from ..protocol.programs import RAN_EAGERLY
 from .driver import Driver
-from .errors import COLOURS, MAX_MESSAGE, Inexpressible, Unavailable
+from .errors import COLOURS, MAX_MESSAGE, Inexpressible, Unavailable, Wrong
 from .graphs import Functions
 
 MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
 """No case has results of more elements than the first, plus the second for each of its inputs'."""
 
 
-class _Fault(Exception):
-    """(kind, description) of something that is wrong whatever the reference says."""
-
-
-class _Placed(NamedTuple):
+class Placed(NamedTuple):
     array: Array
     tensor: Any
     base: Any
@@ -37,16 +33,31 @@ class Performer:
 
     def __init__(self, driver: Driver, functions: Functions) -> None:
         self._driver, self._adapter, self._functions = driver, driver.adapter, functions
-        self._placed: dict[int, _Placed] = {}
+        self._placed: dict[int, Placed] = {}
         self._marked: list[int] = []
         """The tensors that were themselves made to need a gradient, and so serve one call."""
 
     def perform(self, call: Call) -> Outcome:
         """An exception that escapes from here is the adapter's fault, not the backend's."""
+        try:
+            outcome = self._outcome_of(call)
+        except Exception:
+            if poisoned := self._poisoned():
+                return poisoned
+            raise
+        return (outcome.raised or outcome.fault) and self._poisoned() or outcome
+
+    def _poisoned(self) -> Outcome | None:
+        """After a failed assertion or a bad address in a kernel, CUDA refuses all further work."""
+        error = self._driver.failure_of_device()
+        cause = error and self._describe(error).message.strip().partition("\n")[0]
+        return error and Outcome(fault=("crash", f"left the device unusable: {cause}"))
+
+    def _outcome_of(self, call: Call) -> Outcome:
         destination = call.destination
         try:
             outcome = self._observe(call, destination)
-        except _Fault as fault:
+        except Wrong as fault:
             self._placed.clear()
             return Outcome(fault=fault.args)
         except Inexpressible as gap:
@@ -68,7 +79,7 @@ class Performer:
         driver, functions = self._driver, self._functions
         spelling = self._adapter.spell(call)
         code = _compiled(spelling)
-        used: dict[int, _Placed] = {}
+        used: dict[int, Placed] = {}
         if destination:
             self._placed[id(destination)] = self._build(destination, is_written=True)
         tracked = {id(x): driver.track(self._place(x).tensor) for x in call.differentiate}
@@ -154,16 +165,16 @@ class Performer:
             g if g is None else self._read(g, "a gradient", self._is_absurd([g])) for g in found
         ), None
 
-    def _place(self, array: Array) -> _Placed:
+    def _place(self, array: Array) -> Placed:
         placed = self._placed.get(id(array))
         if placed is None:
             placed = self._placed[id(array)] = self._build(array, is_written=False)
         return placed
 
-    def _build(self, array: Array, is_written: bool) -> _Placed:
+    def _build(self, array: Array, is_written: bool) -> Placed:
         tensor, base, size = self._driver.build(array, is_written)
         start = self._driver.address(base)
-        return _Placed(array, tensor, base, range(start, start + size))
+        return Placed(array, tensor, base, range(start, start + size))
 
     def _is_absurd(self, results: Sequence[Any]) -> bool:
         """Whether their shapes are surely wrong, so that their elements need not travel."""
@@ -174,45 +185,50 @@ class Performer:
     def _read(self, value: Any, what: str, shape_only: bool = False) -> Array:
         adapter = self._adapter
         if not self._driver.is_tensor(value):
-            raise _Fault("dtype", f"{what} is a {type(value).__name__}, not a tensor")
+            raise Wrong("dtype", f"{what} is a {type(value).__name__}, not a tensor")
         if (device := self._driver.device_of(value)) != adapter.device:
-            raise _Fault("device", f"{what} is on {device}, not on {adapter.device}")
+            raise Wrong("device", f"{what} is on {device}, not on {adapter.device}")
         dtype = adapter.dtype_of(value)
         if dtype not in DTYPES:
-            raise _Fault("dtype", f"{what} has the unexpected dtype {dtype}")
+            raise Wrong("dtype", f"{what} has the unexpected dtype {dtype}")
         if shape_only:
             return Array(dtype, tuple(value.shape), b"")
         try:
-            elements = adapter.to_numpy(value)
+            return self._elements(value, dtype)
+        except Wrong:
+            raise
         except Exception as error:
             # If a fresh tensor of this dtype can be read, then this one is broken.
             fresh = Array(dtype, (1,), bytes(DTYPES[dtype].itemsize))
             self._driver.require_intact(self._driver.build(fresh)[0], fresh)
             cause = self._describe(error).message.strip().partition("\n")[0]
-            raise _Fault("raised", f"{what} cannot be read: {cause}") from error
+            raise Wrong("raised", f"{what} cannot be read: {cause}") from error
+
+    def _elements(self, tensor: Any, dtype: str) -> Array:
+        elements = self._adapter.to_numpy(tensor)
         return Array(dtype, elements.shape, elements.tobytes())
 
-    def _is_view(self, tensor: Any, output: Array, inputs: dict[int, _Placed]) -> bool | None:
-        address = self._driver.address(tensor) if output.data else 0
+    def _is_view(self, tensor: Any, output: Array, inputs: dict[int, Placed]) -> bool | None:
+        address = self._driver.address(tensor) if len(output.data) else 0
         return True in [address in x.memory for x in inputs.values()] if address else None
 
-    def _check_unchanged(self, placed: _Placed, tensor: Any, call: Call) -> None:
+    def _check_unchanged(self, placed: Placed, tensor: Any, call: Call) -> None:
         now, before = self._adapter.to_numpy(tensor), placed.array
         if now.shape != before.shape or now.tobytes() != before.data:
             self._driver.require_intact(self._driver.build(before)[0], before)
             names = [name for name, x in named_arrays(call.arguments).items() if x is before]
-            raise _Fault("alias", f"changed {names[0] if names else 'the upstream gradient'}")
+            raise Wrong("alias", f"changed {names[0] if names else 'the upstream gradient'}")
 
-    def _check_written(self, destination: _Placed, result: Any, output: Array) -> None:
+    def _check_written(self, destination: Placed, result: Any, output: Array) -> None:
         address, array, tensor = self._driver.address, destination.array, destination.tensor
         if self._read(tensor, "the destination", self._is_absurd([tensor])) != output:
-            raise _Fault("alias", "the destination does not hold the result")
+            raise Wrong("alias", "the destination does not hold the result")
         if output.data and address(result) != address(tensor):
-            raise _Fault("alias", "the result is a copy of the destination")
+            raise Wrong("alias", "the result is a copy of the destination")
         if array.layout and array[:2] == output[:2]:
             intact = array._replace(data=output.data).storage()
             if self._adapter.to_numpy(destination.base).tobytes() != intact.tobytes():
-                raise _Fault("alias", "the memory of a strided destination is not as it should be")
+                raise Wrong("alias", "the memory of a strided destination is not as it should be")
 
     def _fallback(self) -> Raised | None:
         what = self._adapter.fell_back()

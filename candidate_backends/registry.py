@@ -29,6 +29,8 @@ class Builtin(NamedTuple):
     """The module whose presence makes it usable."""
     install: str
     adapter: str
+    device: str = "cpu"
+    """The default."""
 
 
 BUILTINS = {
@@ -39,6 +41,7 @@ BUILTINS = {
     ),
     "oneflow": Builtin("OneFlow", "oneflow", "pip install oneflow 'numpy<2'", "one_flow.OneFlow"),
     "jax": Builtin("JAX", "jax", "pip install jax", "jax_numpy.Jax"),
+    "cupy": Builtin("CuPy", "cupy", "pip install cupy-cuda13x", "cu_py.CuPy", "cuda"),
 }
 
 

@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 
 from ..protocol.calls import Lack
+from ..protocol.declarations import Accuracy
 from ..protocol.dialect import Dialect, Mode
 from ..protocol.dtypes import DTYPES
 from . import torch_helpers as helpers
 from .adapter import Adapter, quoted
 from .errors import Inexpressible, Unavailable
 from .module_state import key_of, reloaded
+from .torch_arithmetic import cuda_settings, matrix_precision
 from .torch_fallbacks import FallbackWatch
 
 _RAISED_WHILE_TRACING = re.compile(
@@ -47,11 +49,15 @@ class TorchLike(Adapter):
             sample = self.from_numpy(np.zeros(1, np.float32), "float32")
             self.to_numpy(sample)
         except Exception as error:
-            advice = "For a plug-in's device, add --import MODULE."
+            advice = "\nFor a plug-in's device, add --import MODULE." * ("cuda" not in device)
             raise Unavailable(
-                f"{self.module} cannot use device {device!r}: {error}\n{advice}"
+                f"{self.module} cannot use device {device!r}: {error}{advice}"
             ) from error
         self.device = str(sample.device)
+        self._kind = self.device.partition(":")[0]
+        self.shares_dlpack = self._kind == "cuda" and hasattr(torch, "from_dlpack")
+        if precision := matrix_precision(torch, self._kind):
+            self.accuracy = Accuracy(matrix_precision=precision) | self.accuracy
         self.dialect = self._dialect()
         if self._on_cpu and self.dialect.gradients:
             self._warm_up(sample)
@@ -62,11 +68,14 @@ class TorchLike(Adapter):
         facts["commit"] = str(getattr(getattr(torch, "version", None), "git_version", ""))
         facts["path"] = str(getattr(torch, "__file__", ""))
         if not self._on_cpu:
-            runtime = getattr(torch, self.device.partition(":")[0], None)
+            runtime = getattr(torch, self._kind, None)
             facts["gpu"] = str(getattr(runtime, "get_device_name", str)(self.device))
         elif cpu := getattr(getattr(torch, "backends", None), "cpu", None):
             facts["instruction_set"] = cpu.get_cpu_capability()
-        return facts
+        precision = matrix_precision(torch, self._kind)
+        if precision or self._kind == "cuda":
+            facts["float32_matmul"] = precision or "ieee"
+        return facts | (cuda_settings(torch) if self._kind == "cuda" else {})
 
     def from_numpy(self, bits: np.ndarray, dtype: str) -> Any:
         if dtype not in self._dtypes:
@@ -92,6 +101,13 @@ class TorchLike(Adapter):
             tensor = tensor.view(self._dtypes["int16"])
         return tensor.numpy(force=True)
 
+    def from_dlpack(self, bits: Any, dtype: str) -> Any:
+        return self._torch.from_dlpack(bits).view(self._dtypes[dtype])
+
+    def to_dlpack(self, tensor: Any) -> Any:
+        tensor = tensor.detach().resolve_conj().resolve_neg()
+        return tensor.view(self._dtypes["int16"]) if tensor.dtype == self._bfloat16 else tensor
+
     def dtype_of(self, tensor: Any) -> str:
         return self._names.get(tensor.dtype) or str(tensor.dtype)
 
@@ -116,7 +132,7 @@ class TorchLike(Adapter):
     def _fallbacks(self) -> FallbackWatch | None:
         """It changes the whole process, so it is made only if it is asked."""
         is_needed = not self._on_cpu and hasattr(self._torch, "library")
-        return FallbackWatch(self._torch, self.device.partition(":")[0]) if is_needed else None
+        return FallbackWatch(self._torch, self._kind) if is_needed else None
 
     def _dialect(self) -> Dialect:
         torch, functions = self._torch, [helpers.compiled, key_of, reloaded]
@@ -125,7 +141,7 @@ class TorchLike(Adapter):
         if self._on_cpu and hasattr(torch, "distributed") and torch.distributed.is_available():
             functions += [helpers.one_rank, helpers.distributed_tensor, helpers.distributed_module]
         gradients = "torch.autograd.grad({outputs}, {inputs}, {upstream}, allow_unused=True)"
-        kind = self.device.partition(":")[0]
+        kind = self._kind
         can_wait = not self._on_cpu and hasattr(getattr(torch, kind, None), "synchronize")
         return Dialect(
             imports="import torch" if self.module == "torch" else f"import {self.module} as torch",

@@ -27,9 +27,10 @@ def make_case(
     limits: Limits = NO_LIMITS,
     scope: Scope = WHOLE,
     size: str | None = None,
+    kind: str | None = None,
 ) -> Case:
     """Raises Outside if these choices lead to no call in the scope."""
-    draw = Draw(choices, dtype, limits, scope, size)
+    draw = Draw(choices, dtype, limits, scope, size, kind)
     arguments, defaults = _arguments(op, draw), op.signature.defaults
     for name, value in draw.fixed.items():
         arguments[name] = value

@@ -64,8 +64,9 @@ class Draw(Shapes):
         limits: Limits = NO_LIMITS,
         scope: Scope = WHOLE,
         size: str | None = None,
+        kind: str | None = None,
     ) -> None:
-        """`size` stands in for the seat's own size class."""
+        """`size` and `kind` stand in for the seat's own size class and kind of values."""
         self.dtype, self.limits, self.scope = dtype, limits, scope
         self.content = content = Chooser(choices)
         seat = content.seat = content.deal("size", _SEATS)
@@ -83,7 +84,7 @@ class Draw(Shapes):
         if not all(scope.options.values()):
             raise Outside
         self.fixed = {name: self.deal(name, values) for name, values in scope.options.items()}
-        self.kind = content.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
+        self.kind = kind or content.deal("values", _KINDS.get(self.size, value_kinds.KINDS))
         self.scale = value_kinds.draw_scale(content, self.kind, dtype.real)
         if self.size == "huge" and dtype.inexact:
             self.scale = 1.0  # Keeps a float16 sum of squares in range, and so decisive.

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from multiprocessing import Pipe
 from pathlib import Path
@@ -93,8 +93,8 @@ class WorkerBackend:
             except OSError as error:
                 raise _unwritable(error.strerror) from error
             self._output = held.enter_context(closing(Output()))
-            gigabytes = settings.memory or default_memory(jobs=1)
-            self._memory = held.enter_context(closing(MemoryWatch(gigabytes)))
+            self.gigabytes = settings.memory or default_memory(1, settings.large)
+            self._memory = held.enter_context(closing(MemoryWatch(self.gigabytes)))
             self._spawn()
             self._held = held.pop_all()
 
@@ -123,6 +123,7 @@ class WorkerBackend:
             outcomes += self._attempt([[call]] if refusals else waiting, limit)
             last = outcomes[-1]
             if last.is_fatal:
+                self.refresh()  # One that has poisoned its device is still there.
                 break
             if last.raised and last.raised.spoils_worker:
                 self.refresh()
@@ -160,6 +161,11 @@ class WorkerBackend:
         """Its status and what went wrong."""
         replies, ending = self._request("probe", [[probe]], limit)
         return ("failed", f"the worker {ending[1]}") if ending else replies[0]
+
+    def errand(self, errand: Callable[..., Any], limit: float) -> tuple[Any, Ending | None]:
+        """What `errand(driver, functions)` returns in the worker, or else how the worker ended."""
+        replies, ending = self._request("errand", [[errand]], limit)
+        return None if ending else replies[0], ending
 
     def refresh(self) -> None:
         """Forgets all earlier calls."""
@@ -246,10 +252,10 @@ class WorkerBackend:
             raise RunError(f"{self._settings.backend} {self._death(detail)[1]} while loading")
 
     def _request(
-        self, task: str, batch: Sequence[Sequence[Call | Probe]], limit: float
+        self, task: str, batch: Sequence[Sequence[object]], limit: float
     ) -> tuple[list[Any], Ending | None]:
         self._await_ready()
-        self._used |= task == "perform"
+        self._used |= task in ("perform", "errand")
         request = pickle.dumps(batch, 5)
         # The worker shares these positions. Overwriting reuses pages, which truncating would free.
         self._requests.seek(0)

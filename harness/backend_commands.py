@@ -18,7 +18,7 @@ from .settings import DEFAULT_SEED
 if TYPE_CHECKING:
     from .options import Chosen
 
-BACKEND_HELP = "torch, paddle, oneflow, jax, numpy, like-torch:MODULE, a plug-in, or FILE.py."
+BACKEND_HELP = "torch, paddle, oneflow, jax, numpy, cupy, like-torch:MODULE, a plug-in, or FILE.py."
 
 
 class Modes(Enum):
@@ -39,7 +39,9 @@ DtypesOption = Annotated[
 SeedOption = Annotated[
     int | None, typer.Option(help=f"The same seed gives the same cases. [default: {DEFAULT_SEED}]")
 ]
-DeviceOption = Annotated[str | None, typer.Option(help="The backend's device. [default: cpu]")]
+DeviceOption = Annotated[
+    str | None, typer.Option(help="The backend's device, such as cuda. [default: cpu]")
+]
 ModeOption = Annotated[
     Modes | None, typer.Option(help="Whether calls are compiled. [default: eager]")
 ]

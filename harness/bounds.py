@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..protocol.arrays import Array
 from ..protocol.dtypes import DType
+from ..reference_impls.elements import widened
 from ..reference_impls.primitives.comparison import outside
 from ..reference_impls.readings import LENIENT, OVERFLOW, STRICT, UNDERFLOW, Reading
 from ..reference_impls.tensor import EXACT, Tensor, bounds_of
 from .oracle import Oracle, Subject
 
 # From the mildest explanation to none at all.
-_EXPLANATIONS = (("precision", LENIENT), ("range", UNDERFLOW), ("range", OVERFLOW))
-_SEVERITY_ORDER = ("precision", "range", "wrong")
+EXPLANATIONS = (("precision", LENIENT), ("range", UNDERFLOW), ("range", OVERFLOW))
+SEVERITY_ORDER = ("precision", "range", "wrong")
 
 
 class Miss(NamedTuple):
@@ -33,14 +36,14 @@ class Miss(NamedTuple):
     """Beside wrong elements, those that overflow could excuse."""
 
 
-def compare(oracle: Oracle, subject: Subject, actuals: list[np.ndarray]) -> Miss | None:
+def compare(oracle: Oracle, subject: Subject, actuals: Sequence[Array]) -> Miss | None:
     """The worst miss among the results, against whichever legal answer suits them best."""
     failing: list[tuple[bool, list[tuple[int, np.ndarray]]]] = []
     for alternative in oracle.alternatives():
         flagged = [
             (position, flags)
             for position, expected in enumerate(oracle.expected(subject, STRICT, alternative))
-            if np.count_nonzero(flags := _flags(actuals[position], expected, subject, STRICT))
+            if np.count_nonzero(flags := flags_of(actuals[position], expected, subject, STRICT))
         ]
         if not flagged:
             return None
@@ -56,7 +59,7 @@ def compare(oracle: Oracle, subject: Subject, actuals: list[np.ndarray]) -> Miss
 
 
 def _severity(miss: Miss) -> int:
-    return _SEVERITY_ORDER.index(miss.explanation)
+    return SEVERITY_ORDER.index(miss.explanation)
 
 
 def _explain(
@@ -64,10 +67,11 @@ def _explain(
     subject: Subject,
     alternative: bool,
     position: int,
-    actual: np.ndarray,
+    result: Array,
     flags: np.ndarray,
 ) -> Miss:
     expected = broken = oracle.expected(subject, STRICT, alternative)[position]
+    actual = widened(result)
     if expected.bounds is EXACT:
         # A copy keeps every bit, but a conversion is arithmetic, which may flush subnormals.
         had, got = (
@@ -79,9 +83,9 @@ def _explain(
             "precision" if is_flushed else "wrong", position, flags, actual, expected, broken
         )
     lenient = expected
-    for explanation, reading in _EXPLANATIONS:
+    for explanation, reading in EXPLANATIONS:
         broken, lenient = lenient, oracle.expected(subject, reading, alternative)[position]
-        remaining = flags & _flags(actual, lenient, subject, reading)
+        remaining = flags & flags_of(result, lenient, subject, reading)
         if not remaining.any():
             return Miss(explanation, position, flags, actual, expected, broken)
         flags = remaining
@@ -89,11 +93,12 @@ def _explain(
     return Miss("wrong", position, flags, actual, expected, broken, may_overflow)
 
 
-def _flags(actual: np.ndarray, expected: Tensor, subject: Subject, reading: Reading) -> np.ndarray:
-    flags = outside(actual, expected, signed_zeros=not subject.gradients)
+def flags_of(result: Array, expected: Tensor, subject: Subject, reading: Reading) -> np.ndarray:
+    flags = outside(result, expected, signed_zeros=not subject.gradients)
     if reading is OVERFLOW and not subject.gradients:
         # Overflow leaves an infinity, a NaN or, after a division, 0. It excuses no other output.
         # A gradient may be a sum in which only some terms were lost.
+        actual = widened(result)
         flags |= np.isfinite(actual) & (actual != 0)
     return flags
 
@@ -123,5 +128,5 @@ def decisive_shares(oracle: Oracle, subject: Subject) -> list[float]:
         elif y.size:
             threshold, sizes = error_threshold(oracle, subject, position), np.abs(y.values)
             sharp = (threshold < decisive_margin(y.dtype) * sizes) & (sizes <= y.dtype.max)
-            shares.append(np.count_nonzero(sharp | (threshold == 0)) / y.size)
+            shares.append(int(np.count_nonzero(sharp | (threshold == 0))) / y.size)
     return shares

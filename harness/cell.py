@@ -22,17 +22,13 @@ from ..protocol.dtypes import DTYPES, DType
 from ..reports.model import SEVERITIES, Cell, Sample
 from .bounds import decisive_shares
 from .causes.cause import Cause
-from .causes.diagnosis import Diagnosis
-from .causes.survey import Survey, Surveyed
-from .causes.symptoms import Failure, Failures, symptom_of
 from .execution import Executor
 from .findings import Draft, drafts_of
+from .inquiry import Inquiry
 from .judge import Judge, Verdict
 from .known.entries import Known, KnownOfOp
-from .known.recognition import Recognition
 from .known.samples import Baseline, failing_cases, generators_digest
 from .planning import Plan, Terms, draw_plan
-from .trial import Trial
 
 BATCH = 4 * ROUND
 """Cases are checked and diagnosed this many at a time, so memory stays flat."""
@@ -66,12 +62,15 @@ class Tally:
     shares: dict[bool, list[float]] = field(default_factory=dict)
     """For outputs (False) and gradients (True): the sampled shares' sum and count."""
     drafts: dict[str, Draft] = field(default_factory=dict)
+    gone_when_large: list[str] = field(default_factory=list)
 
     def absorb(self, other: Tally) -> None:
         """Batches come in order."""
         cell, part = self.cell, other.cell
-        if not cell.seconds:
+        if not (cell.seconds or cell.left_out):
             cell.sample, cell.gone, cell.left_out = part.sample, part.gone, part.left_out
+        cell.gone += other.gone_when_large
+        cell.skipped += part.skipped
         for name in ("cases", "checks", "failed", "warned", "seconds"):
             setattr(cell, name, getattr(cell, name) + getattr(part, name))
         cell.forms = dict(Counter(cell.forms) + Counter(part.forms))
@@ -86,8 +85,13 @@ class Tally:
         cell = self.cell
         cell.decisive, cell.decisive_gradients = self.decisive(False), self.decisive(True)
         cell.findings = [draft.finding for draft in self.drafts.values()]
-        cell.unexercised = [] if cell.left_out else _unexercised(cell)
+        cell.unexercised = [] if cell.left_out or cell.sweep else _unexercised(cell)
         return cell
+
+    def add_drafts(self, causes: list[Cause], executor: Executor) -> list[tuple[Cause, Draft]]:
+        drafts = list(drafts_of(causes, DTYPES[self.cell.dtype], executor))
+        self.drafts |= {draft.finding.cause: draft for _, draft in drafts}
+        return drafts
 
     def add_shares(self, backward: bool, total: float, count: float) -> None:
         sums = self.shares.setdefault(backward, [0.0, 0])
@@ -122,21 +126,20 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
     # Generators and the reference make infinities and NaNs on purpose.
     with np.errstate(all="ignore"), _few_collections():
         executor.turn_to(batch.op)
-        tally, survey = Tally(Cell(batch.op, batch.dtype)), Survey(DTYPES[batch.dtype])
+        tally, inquiry = Tally(Cell(batch.op, batch.dtype)), Inquiry(DTYPES[batch.dtype], executor)
         try:
-            failures = _run_cases(batch, executor, tally, survey)
+            _run_cases(batch, executor, tally, inquiry)
         except Outside:
             return Tally(Cell(batch.op, batch.dtype, left_out="no valid call is supported"))
-        if len(survey.cases) == len(batch.indices):
-            counts = failing_cases(failures)
-            tally.cell.sample = Sample(len(survey.cases), generators_digest(terms), counts)
-        ran = batch.indices[: len(survey.cases)]
+        ran = batch.indices[: len(inquiry.survey.cases)]
+        if ran == batch.indices:
+            counts = failing_cases(inquiry.failures)
+            tally.cell.sample = Sample(len(ran), generators_digest(terms), counts)
         span = shape_span(OPS[batch.op], terms.limits)
         baseline = Baseline(batch.known.sample, batch.dtype, batch.seed, ran, terms, span)
-        recognition = Recognition(batch.known.entries, baseline, Diagnosis(survey, executor))
-        causes = recognition.causes(failures)
-        tally.drafts = {d.finding.cause: d for d in drafts_of(causes, survey.dtype, executor)}
-        tally.cell.gone = [entry for entry in recognition.gone if entry not in tally.drafts]
+        causes, gone = inquiry.causes(batch.known.entries, baseline)
+        tally.add_drafts(causes, executor)
+        tally.cell.gone = [entry for entry in gone if entry not in tally.drafts]
         _count_failed(tally.cell, causes)
         tally.cell.seconds = time.perf_counter() - started
         return tally
@@ -153,8 +156,8 @@ def _few_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -> Failures:
-    op, dtype, failures = OPS[batch.op], survey.dtype, Failures()
+def _run_cases(batch: Batch, executor: Executor, tally: Tally, inquiry: Inquiry) -> None:
+    op, dtype = OPS[batch.op], DTYPES[batch.dtype]
     limits, _, _ = terms = executor.terms(op)
     groups: dict[object, int] = {}
     for start in range(0, len(batch.indices), ROUND):
@@ -162,21 +165,13 @@ def _run_cases(batch: Batch, executor: Executor, tally: Tally, survey: Survey) -
         streams = (seeded_choices(op, dtype, batch.seed, k, limits) for k in indices)
         plans = _plans(op, dtype, streams, terms)
         for plan, outcomes in executor.outcomes(plans):
-            judge, position = Judge(op, plan.oracle), len(survey.cases)
+            judge, position = Judge(op, plan.oracle), len(inquiry.survey.cases)
             checks = plan.checks[: len(outcomes)]
             verdicts = [judge.verdict(*pair) for pair in zip(checks, outcomes, strict=True)]
             _count(tally, plan, verdicts, sample=position % _SAMPLE_EVERY == 0)
-            for check, verdict in zip(checks, verdicts, strict=True):
-                if not verdict.judged:
-                    survey.unjudged.add(id(check))
-                for fault in verdict.faults:
-                    failure = Failure(Trial(check, plan.oracle), fault, position)
-                    failures.setdefault(symptom_of(fault), []).append(failure)
-            size = plan.oracle.result_size if plan.oracle else 0
             span = indices.start // shape_span(op, limits) if limits.shapes else start
             group = groups.setdefault((span, plan.case.draw.seat), position)
-            survey.cases.append(Surveyed(plan.calls, checks, size, group))
-    return failures
+            inquiry.add(plan.calls, checks, plan.oracle, verdicts, group)
 
 
 def _plans(op: Op, dtype: DType, streams: Iterator[Choices], terms: Terms) -> list[Plan]:

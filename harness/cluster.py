@@ -15,10 +15,9 @@ from typing import Any
 
 from ..candidate_backends.registry import is_file
 from .backend import WorkerBackend
-from .cell import Batch
 from .errors import RunError
 from .execution import Executor
-from .jobs import Result, checked, in_order
+from .jobs import Task, in_order, run_task
 from .memory import default_memory
 from .merge import BUILD_FACTS, code_digest
 from .settings import Settings
@@ -31,8 +30,8 @@ _idle: dict[int, tuple[str, Executor]] = {}
 _ended: set[str] = set()
 
 
-def run_on_cluster(batches: Iterable[Batch], settings: Settings, address: str) -> Generator[Result]:
-    """Dask gives the batches of a worker that dies to the others."""
+def run_on_cluster(tasks: Iterable[Task], settings: Settings, address: str) -> Generator[Any]:
+    """Results begin with the backend's description. Dask reruns the tasks of a worker that dies."""
     try:
         distributed: Any = import_module("distributed")
     except ModuleNotFoundError as error:
@@ -43,17 +42,17 @@ def run_on_cluster(batches: Iterable[Batch], settings: Settings, address: str) -
     except (OSError, ValueError) as error:
         raise RunError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     run = uuid.uuid4().hex
-    task = run, _portable(settings), code_digest()
+    terms = run, _portable(settings), code_digest()
     builds: set[str] = set()
 
-    def submit(batch: Batch) -> Any:
+    def submit(task: Task) -> Any:
         # In a closure, Dask does not take the tuples apart to look for its own keys.
-        return client.submit(lambda: _run_on_worker(batch, *task), key=f"opparity-{uuid.uuid4()}")
+        return client.submit(lambda: _run_on_worker(task, *terms), key=f"opparity-{uuid.uuid4()}")
 
     try:
-        for future in in_order(map(submit, batches), _WINDOW):
+        for future in in_order(map(submit, tasks), _WINDOW):
             result = _awaited(future, client)
-            builds.add(" ".join(result[1].facts.get(name, "") for name in BUILD_FACTS))
+            builds.add(" ".join(result[0].facts.get(name, "") for name in BUILD_FACTS))
             if len(builds) > 1:
                 raise RunError(f"the cluster has several builds of the backend: {sorted(builds)}")
             yield result
@@ -72,7 +71,7 @@ def _portable(settings: Settings) -> Settings:
     return replace(settings, backend=backend, python=python, folders=folders)
 
 
-def _awaited(future: Any, client: Any) -> Result:
+def _awaited(future: Any, client: Any) -> Any:
     last_seen = time.monotonic()
     try:
         while not future.done():
@@ -89,7 +88,7 @@ def _awaited(future: Any, client: Any) -> Result:
         raise RunError(f"the cluster failed: {type(error).__name__}: {error}") from error
 
 
-def _run_on_worker(batch: Batch, run: str, settings: Settings, digest: str) -> Result:
+def _run_on_worker(task: Task, run: str, settings: Settings, digest: str) -> Any:
     if digest != code_digest():
         raise RunError("a worker of the cluster has another build of opparity than this one")
     thread = threading.get_ident()
@@ -99,11 +98,11 @@ def _run_on_worker(batch: Batch, run: str, settings: Settings, digest: str) -> R
     if run in _ended:
         raise RunError("the run has ended")
     if not executor or last_run != run:
-        memory = settings.memory or default_memory(os.cpu_count() or 1)
+        memory = settings.memory or default_memory(os.cpu_count() or 1, settings.large)
         settings = replace(settings, python=settings.python or sys.executable, memory=memory)
         executor = Executor(WorkerBackend(settings), settings.timeout)
     try:
-        return checked(batch, executor)
+        return run_task(task, settings, executor)
     finally:
         _idle[thread] = run, executor
         if run in _ended:

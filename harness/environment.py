@@ -16,6 +16,8 @@ _DEFAULTS = {
     "OMP_WAIT_POLICY": "passive",
     # NumPy's BLAS would start threads on import, which rules out forking fresh workers.
     "OPENBLAS_NUM_THREADS": "1",
+    # JAX would take three quarters of a GPU, which other jobs and the reference share.
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
 _OF_AN_INSTALLATION = ("PYTHONHOME", "PYTHONEXECUTABLE", "VIRTUAL_ENV", "CONDA_PREFIX")
 

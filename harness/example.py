@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..protocol.arrays import Array, named_arrays
+from ..protocol.arrays import Array, Stretch, named_arrays
 from ..protocol.calls import Call
+from ..protocol.dtypes import DType
 from ..protocol.programs import with_scalars
 from ..reference_impls.elements import widened
 from ..reference_impls.readings import STRICT
@@ -57,6 +58,9 @@ class Example:
     signed_zeros: bool
     may_overflow: list[int]
     evidence: Evidence | None
+    stretch: Stretch | None
+    window: str
+    """As a cause has it."""
 
     @property
     def call_text(self) -> str:
@@ -69,7 +73,10 @@ class Example:
 
     @property
     def inputs_text(self) -> list[str]:
-        return inputs_text(self.calls[-1], with_upstream=self.in_backward)
+        lines, stretch = inputs_text(self.calls[-1], with_upstream=self.in_backward), self.stretch
+        if stretch:
+            lines.append(f"each axis of {stretch.period} is repeated {stretch.times:,} times")
+        return lines + [f"the numbers are of the slice {self.window}"] * bool(self.window)
 
 
 def inputs_text(call: Call, with_upstream: bool) -> list[str]:
@@ -94,7 +101,7 @@ def message_of(failure: Failure) -> tuple[str, Evidence | None]:
     return f"{fault.message}: {worst.actual}, not {worst.expected}{place}", evidence
 
 
-def make_example(failure: Failure, note: str, backend: Backend) -> Example:
+def make_example(failure: Failure, note: str, backend: Backend, window: str = "") -> Example:
     fault, (check, oracle, earlier) = failure.fault, failure.trial
     subject = GRADIENTS if fault.in_backward else check.subject
     expected = oracle.expected(subject) if oracle and not check.refusal else []
@@ -109,7 +116,7 @@ def make_example(failure: Failure, note: str, backend: Backend) -> Example:
     return Example(
         failure.trial.size,
         fault.kind,
-        note + message,
+        note + message + f" in the slice {window}" * bool(window),
         calls,
         spellings,
         fault.by_adapter or None in spellings,
@@ -124,6 +131,8 @@ def make_example(failure: Failure, note: str, backend: Backend) -> Example:
         bool(miss and miss.expected.bounds is EXACT and not fault.in_backward),
         np.flatnonzero(miss.may_overflow).tolist() if miss else [],
         evidence,
+        oracle and oracle.stretch,
+        window,
     )
 
 
@@ -147,7 +156,7 @@ def _evidence(miss: Miss, subject: str) -> Evidence:
         return str([int(k) for k in np.unravel_index(flat, miss.expected.shape)])
 
     dtype = miss.expected.dtype
-    digits = math.ceil(dtype.digits * math.log10(2)) + 1
+    digits = digits_of(dtype)
     elements = [
         Element(
             index_text(k),
@@ -162,6 +171,11 @@ def _evidence(miss: Miss, subject: str) -> Evidence:
     rtol, atol = _ASSERT_CLOSE.get(dtype.real.name, (0, 0))
     close = np.isclose(actual, expected, rtol, atol, True) if dtype.inexact else actual == expected
     return Evidence(subject, len(bad), len(actual), index_text(worst), elements, bool(close.all()))
+
+
+def digits_of(dtype: DType) -> int:
+    """Decimal ones, enough to tell all its values apart."""
+    return math.ceil(dtype.digits * math.log10(2)) + 1
 
 
 def _number(value: complex, digits: int) -> str:

@@ -107,6 +107,12 @@ class Executor:
                     waiting = _without_lost_causes(waiting, plan, crashed)
                 yield plan, own[len(plan.earlier) :]
 
+    def outcome(self, call: Call) -> Outcome:
+        op = call.signature.op
+        outcome = self.backend.perform([[call]], self.limit(op))[-1]
+        is_late = outcome.fault and outcome.fault[0] == "timeout"
+        return self.outcome(call) if is_late and self._was_only_slow(op, [call]) else outcome
+
     def _was_only_slow(self, op: str, calls: list[Call]) -> bool:
         """Waiting out the whole timeout once settles whether an op hangs or just takes long."""
         if op in self._hanging or self.limit(op) == self.timeout:

@@ -78,6 +78,7 @@ def replay(
         timeout=run.timeout,
         python=python or run.python or sys.executable,
         mode=run.mode,
+        large=run.large,
         imports=tuple(run.imports),
         folders=tuple(run.folders),
         supports=checked_supports(run.supports, f"{folder}, supports"),

@@ -47,12 +47,14 @@ class Draft:
         return Draft(finding, best.example)
 
 
-def drafts_of(causes: list[Cause], dtype: DType, executor: Executor) -> Iterator[Draft]:
+def drafts_of(
+    causes: list[Cause], dtype: DType, executor: Executor
+) -> Iterator[tuple[Cause, Draft]]:
     taken: set[str] = set()
     for cause in sorted(causes, key=lambda cause: (not cause.entry, -len(cause.cases))):
         name = next(name for name in _names(cause) if name not in taken)
         taken.add(name)
-        yield _draft(cause, name, dtype, executor)
+        yield cause, _draft(cause, name, dtype, executor)
 
 
 def _names(cause: Cause) -> Iterator[str]:
@@ -71,7 +73,7 @@ def _names(cause: Cause) -> Iterator[str]:
 
 def _draft(cause: Cause, name: str, dtype: DType, executor: Executor) -> Draft:
     failure, trial = cause.example, cause.example.trial
-    op, example = trial.op, make_example(failure, cause.note, executor.backend)
+    op, example = trial.op, make_example(failure, cause.note, executor.backend, cause.window)
     own = (op.name, f"{op.name}_", op.module)
     forms = [f.trial.call.form for f in sorted(cause.failures or [failure], key=lambda f: f.case)]
     elsewhere = _in_each_dtype(cause, dtype, executor) if cause.is_repeatable else {}

@@ -1,4 +1,4 @@
-"""Spreading batches over processes, each of which has a backend worker of its own."""
+"""Spreading tasks over processes, each of which has a backend worker of its own."""
 
 from __future__ import annotations
 
@@ -6,23 +6,27 @@ import multiprocessing
 import signal
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import replace
+from typing import Any, TypeVar
 
+import numpy as np
 import psutil
 
 from ..protocol.processes import cores, die_with_parent
-from .backend import Description, WorkerBackend
-from .cell import Batch, Tally, check_batch
+from ..reference_impls.evaluation import evaluating_on
+from ..reference_impls.kernels.devices import CPU, NoDevice
+from .backend import WorkerBackend
 from .errors import RunError
 from .execution import Executor
+from .memory import default_memory
 from .settings import Settings
 from .stops import STOPS
 
-Result = tuple[Batch, Description, Tally]
+Task = Callable[[Executor], Any]
 Future = TypeVar("Future")
 
 _CASES_WORTH_A_JOB = 1500
@@ -37,21 +41,32 @@ def default_jobs(cases: int) -> int:
     return max(1, min(cores(), _MAX_DEFAULT_JOBS, cases // _CASES_WORTH_A_JOB + 1))
 
 
-def run_batches(batches: Iterable[Batch], settings: Settings, jobs: int) -> Generator[Result]:
-    """Results in the order of `batches`, so that the job count changes nothing in a report."""
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_job)
-    try:
-        futures = (pool.submit(_run_in_job, batch, settings) for batch in batches)
-        for future in in_order(futures, 64 * jobs):
-            yield future.result()
-    except BrokenProcessPool as error:
-        raise RunError("one of opparity's own processes was killed; is memory short?") from error
-    finally:
+class Jobs:
+    def __init__(self, settings: Settings, count: int) -> None:
+        memory = settings.memory or default_memory(count, settings.large)
+        self._settings, self.count = replace(settings, memory=memory), count
+        self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_job)
+
+    def results(self, tasks: Iterable[Task], ahead: int = 64) -> Iterator[Any]:
+        """In the tasks' order, so that the job count changes nothing in a report.
+
+        So many tasks for each job are taken `ahead` of the results.
+        """
+        try:
+            futures = (self._pool.submit(_run_in_job, task, self._settings) for task in tasks)
+            for future in in_order(futures, ahead * self.count):
+                yield future.result()
+        except BrokenProcessPool as error:
+            raise RunError(
+                "one of opparity's own processes was killed; is memory short?"
+            ) from error
+
+    def close(self) -> None:
         _kill_jobs()
         # A job killed while sending leaves half a result, and the pool would wait for the rest
         # for as long as any process, this one too, could still write it.
-        pool._result_queue._writer.close()  # pyright: ignore
-        pool.shutdown(cancel_futures=True)
+        self._pool._result_queue._writer.close()  # pyright: ignore
+        self._pool.shutdown(cancel_futures=True)
 
 
 def in_order(futures: Iterable[Future], ahead: int) -> Iterator[Future]:
@@ -87,7 +102,7 @@ def _start_job() -> None:
         signal.signal(stop, lambda *_: None)
 
 
-def _run_in_job(batch: Batch, settings: Settings) -> Result:
+def _run_in_job(task: Task, settings: Settings) -> Any:
     global _executor
     if _executor is None:
         _executor = Executor(WorkerBackend(settings), settings.timeout)
@@ -95,17 +110,14 @@ def _run_in_job(batch: Batch, settings: Settings) -> Result:
         from ..reference_impls.kernels.cpu import load_compiler
 
         load_compiler()
-    return checked(batch, _executor)
+    return run_task(task, settings, _executor)
 
 
-def checked(batch: Batch, executor: Executor) -> Result:
+def run_task(task: Task, settings: Settings, executor: Executor) -> Any:
+    device = settings.reference_device or CPU
     try:
-        tally = check_batch(batch, executor)
-    except (RunError, OSError):
-        raise
-    except Exception as error:
-        raise RunError(
-            f"opparity failed on {batch.op} in {batch.dtype} with seed {batch.seed}: {error!r}. "
-            "This is a fault in opparity, not in the backend."
-        ) from error
-    return batch, executor.backend.describe(), tally
+        # Generators and the reference make infinities and NaNs on purpose.
+        with evaluating_on(None if device == CPU else device), np.errstate(all="ignore"):
+            return task(executor)
+    except NoDevice as error:
+        raise RunError(f"the reference cannot run on {device}: {error}") from error

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from ..cases.declaration import Op
 from ..protocol.arrays import Array
 from ..protocol.calls import Outcome, Raised
-from ..reference_impls.elements import widened
 from ..reference_impls.rules import TYPES, Cause
 from ..reference_impls.tensor import Tensor
 from ..reports.model import SEVERITIES
 from .bounds import Miss, compare
 from .oracle import GRADIENTS, Oracle, Subject
 from .planning import Check
+
+Comparison = Callable[[Oracle, Subject, Sequence[Array]], Miss | None]
 
 PATHS = r"/\w+/\S+"
 """A source file's path names no cause, though `/paddle/` has "pad" in it."""
@@ -48,8 +49,8 @@ class Verdict(NamedTuple):
 class Judge:
     """Judges the checks of one case. Forms mostly give the same bytes, which are compared once."""
 
-    def __init__(self, op: Op, oracle: Oracle | None) -> None:
-        self._op, self._oracle = op, oracle
+    def __init__(self, op: Op, oracle: Oracle | None, compare: Comparison = compare) -> None:
+        self._op, self._oracle, self._compare = op, oracle, compare
         self._seen: dict[Subject, tuple[Sequence[Array | None], Fault | None]] = {}
 
     def verdict(self, check: Check, outcome: Outcome) -> Verdict:
@@ -90,7 +91,8 @@ class Judge:
     ) -> Fault | None:
         seen = self._seen.get(subject)
         if seen is None or seen[0] != results:
-            seen = self._seen[subject] = results, _of_results(oracle, subject, results)
+            fault = _of_results(oracle, subject, results, self._compare)
+            seen = self._seen[subject] = results, fault
         return seen[1]
 
 
@@ -142,7 +144,9 @@ def _of_views(outcome: Outcome, returns_views: bool) -> Fault | None:
     return Fault("alias", "the result shares memory with an input")
 
 
-def _of_results(oracle: Oracle, subject: Subject, results: Sequence[Array | None]) -> Fault | None:
+def _of_results(
+    oracle: Oracle, subject: Subject, results: Sequence[Array | None], compare: Comparison
+) -> Fault | None:
     expected, backward = oracle.expected(subject), subject.gradients
     what = "a gradient" if backward else "the result"
     if len(results) != len(expected):
@@ -150,13 +154,14 @@ def _of_results(oracle: Oracle, subject: Subject, results: Sequence[Array | None
     actuals = []
     for result, wanted in zip(results, expected, strict=True):
         if result is None:
-            actuals.append(np.zeros_like(wanted.values))
+            zeros = bytes(wanted.size * wanted.dtype.itemsize)
+            actuals.append(Array(wanted.dtype.name, wanted.shape, zeros))
         elif result.shape != wanted.shape:
             return Fault("shape", f"{what} has shape {result.shape}, not {wanted.shape}", backward)
         elif result.dtype != wanted.dtype.name:
             return Fault("dtype", f"{what} is {result.dtype}, not {wanted.dtype}", backward)
         else:
-            actuals.append(widened(result))
+            actuals.append(result)
     miss = compare(oracle, subject, actuals)
     if miss is None:
         return None

@@ -24,8 +24,10 @@ _CGROUP_FILES = {
 """By controller, which cgroup v2 leaves blank: the limit, the use, and what of it is cache."""
 
 
-def default_memory(jobs: int) -> float:
-    """In gigabytes. All workers together leave half of what is free."""
+def default_memory(jobs: int, large: bool = False) -> float:
+    """In gigabytes. All workers together leave half of what is free, or a fifth for large cases."""
+    if large:
+        return max(0.8 * free_memory() / _GB / jobs, _LEAST_DEFAULT)
     return min(max(free_memory() / _GB / 2 / jobs, _LEAST_DEFAULT), _MOST_DEFAULT)
 
 

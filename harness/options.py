@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from difflib import get_close_matches
@@ -12,7 +13,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict
 import tomllib
 from msgspec import Meta
 
-from ..candidate_backends.registry import is_file
+from ..candidate_backends.registry import BUILTINS, is_file
 from ..protocol.dialect import Mode
 from . import selection
 from .declarations import checked_accuracy, checked_supports
@@ -147,6 +148,12 @@ def chosen(config: Config, given: dict[str, Any], folders: Sequence[Path] = ()) 
         )
     mode = options.get("mode", "eager")
     options.setdefault("timeout", GRAPH_TIMEOUT if mode == "graph" else DEFAULT_TIMEOUT)
+    if builtin := BUILTINS.get(options["backend"]):
+        options.setdefault("device", builtin.device)
+    if options.get("large") and mode == "graph":
+        raise RunError("--large checks eager mode only")
+    if not re.fullmatch(r"cpu|cuda(:\d{1,4})?", device := options.get("reference_device", "cpu")):
+        raise RunError(f"the reference runs on cpu, cuda or cuda:N, and not on {device!r}")
     options["imports"] = tuple(selection.split_list(",".join(options.get("imports", ()))))
     near = [*folders, config.path.parent] if config.path else folders
     settings = Settings(

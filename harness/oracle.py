@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..protocol.arrays import Array, named_arrays
+from ..protocol.arrays import Array, Stretch, named_arrays
 from ..protocol.calls import Signature
 from ..protocol.dtypes import DTYPES, DType, float32
 from ..reference_impls.elements import packed, widened
@@ -37,9 +37,11 @@ class Oracle:
         arguments: dict[str, object],
         differentiate: tuple[Array, ...],
         profile: Profile = IEEE,
+        stretch: Stretch | None = None,
     ) -> None:
         self._problem, self.profile = (signature, arguments, differentiate), profile
-        self.strict = Evaluation(*self._problem, profile=profile)
+        self.stretch = stretch
+        self.strict = Evaluation(*self._problem, profile=profile, stretch=stretch)
         self.upstream: tuple[Array, ...] = ()
         self._evaluations = {(STRICT, False): self.strict}
         self._results: dict[tuple[Subject, Reading, bool], list[Tensor]] = {}
@@ -55,7 +57,7 @@ class Oracle:
         if key not in self._results:
             if (reading, alternative) not in self._evaluations:
                 self._evaluations[reading, alternative] = Evaluation(
-                    *self._problem, reading, alternative, self.profile
+                    *self._problem, reading, alternative, self.profile, self.stretch
                 )
             evaluation = self._evaluations[reading, alternative]
             if subject.gradients:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,11 +11,16 @@ import numpy as np
 from ..cases.catalogue import OPS
 from ..reports.model import SEVERITIES, Cell, Finding, Run
 from .causes.symptoms import Failure, printable, symptom_of
-from .cell import check_cell
+from .cell import Tally, batches_of
 from .errors import RunError, unknown
 from .example import make_example
 from .execution import Executor
+from .jobs import Task
+from .known.entries import KnownOfOp
 from .known.stored_calls import StoredCall, restored
+from .sampling import tasks_of
+from .sweeping.parts import route_for
+from .sweeping.sweep import swept_cell
 from .trial import verdict_of
 
 Stored = tuple[Cell, Finding]
@@ -38,7 +43,7 @@ def select_findings(run: Run, names: Sequence[str]) -> list[Stored]:
 
 
 def replay(run: Run, stored: Sequence[Stored], executor: Executor) -> Iterator[Replay]:
-    cells: dict[tuple[str, str], list[Finding]] = {}
+    cells: dict[tuple[str, str], Cell] = {}
     for cell, finding in stored:
         if cell.op not in OPS:
             raise RunError(f"this version of opparity has no op {cell.op!r}")
@@ -48,11 +53,31 @@ def replay(run: Run, stored: Sequence[Stored], executor: Executor) -> Iterator[R
             continue
         # With no single call to show it, only its cell can.
         if (key := (cell.op, cell.dtype)) not in cells:
-            cells[key] = check_cell(*key, executor, run.seed, run.cases_per_cell).cell.findings
+            cells[key] = _checked_again(run, cell, executor).finished()
+        now = cells[key]
         alike = [
-            f for f in cells[key] if f.kind == finding.kind and finding.symptom in ("", f.symptom)
+            f for f in now.findings if f.kind == finding.kind and finding.symptom in ("", f.symptom)
         ]
-        yield Replay(finding, alike[0].message if alike else "")
+        unchecked = "".join(f"not checked: {x}" for x in now.skipped if x not in cell.skipped)
+        yield Replay(finding, alike[0].message if alike else unchecked)
+
+
+def _checked_again(run: Run, cell: Cell, executor: Executor) -> Tally:
+    def results(tasks: Iterable[Task]) -> Iterator[Any]:
+        for task in tasks:
+            with np.errstate(all="ignore"):
+                yield task(executor)
+
+    if run.sweep:
+        route = route_for(None, executor)
+        return swept_cell(cell.op, cell.dtype, results, route, KnownOfOp([], None))
+    tally, cases = (
+        Tally(Cell(cell.op, cell.dtype)),
+        run.cases_per_cell or OPS[cell.op].default_cases,
+    )
+    for _, part in results(tasks_of(batches_of(cell.op, cell.dtype, run.seed, cases), run.large)):
+        tally.absorb(part)
+    return tally
 
 
 def _by_example(cell: Cell, finding: Finding, executor: Executor) -> str:

@@ -44,7 +44,9 @@ def terms_of(run: Run, other: Run) -> dict[str, object]:
     own = [f"{op} in {dtype}" for op, dtype in run.planned if (op, dtype) not in others]
     cells = f"{len(run.planned)} cell{'s' * (len(run.planned) > 1)}"
     return {
+        "the command": "sweep" if run.sweep else "run",
         "the backend": run.backend,
+        "--large": "given" if run.large else "not given",
         "--device": run.device,
         "--mode": run.mode,
         "--import": ",".join(run.imports) or "not given",

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import math
 import platform
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime, timezone
 from importlib.metadata import version
 
-from ..candidate_backends.registry import LIKE_TORCH
-from ..cases.catalogue import OPS
 from ..reports.model import Cell, Run
 from ..reports.store import RunFolder
 from .backend import Description
-from .cell import BATCH, Tally, batches_of
-from .cluster import run_on_cluster
-from .jobs import default_jobs, run_batches
+from .cell import Tally
 from .known.entries import Known
-from .memory import default_memory
 from .scripts import script_for
 from .settings import Settings
+
+Source = Callable[[list[tuple[str, str]]], Generator[tuple[Description, Tally]]]
+"""Checks these cells, in their order."""
 
 _SAVE_EVERY = 1.0
 """Seconds by which the totals in run.json may lag after `kill -9`."""
@@ -51,18 +47,15 @@ def new_run(
         mode=settings.mode,
         imports=list(settings.imports),
         folders=list(settings.folders),
+        sweep=settings.sweep,
+        large=settings.large,
+        reference_device=settings.reference_device,
         known=known and known.record({op for op, _ in cells}),
     )
 
 
 def execute(
-    run: Run,
-    settings: Settings,
-    folder: RunFolder,
-    jobs: int | None,
-    on_cell: Callable[[Cell], None],
-    known: Known | None = None,
-    scheduler: str | None = None,
+    run: Run, settings: Settings, folder: RunFolder, source: Source, on_cell: Callable[[Cell], None]
 ) -> None:
     """Adds the cells that `run` lacks, storing each as it finishes.
 
@@ -73,29 +66,9 @@ def execute(
     if not pending:
         return
     started, saved = time.perf_counter() - run.seconds, run.seconds
-    counts = {op: settings.cases or OPS[op].default_cases for op, _ in pending}
-    batches = (
-        b for op, dtype in pending for b in batches_of(op, dtype, settings.seed, counts[op], known)
-    )
-    sizes = [counts[op] for op, _ in pending]
-    jobs = min(
-        jobs or default_jobs(sum(sizes) * _effort(settings)),
-        sum(math.ceil(size / BATCH) for size in sizes),
-    )
-    if scheduler:
-        source = run_on_cluster(batches, settings, scheduler)
-    else:
-        settings = replace(settings, memory=settings.memory or default_memory(jobs))
-        source = run_batches(batches, settings, jobs)
-    tally = Tally(Cell("", ""))
     try:
-        with closing(source) as results:
-            for batch, description, part in results:
-                if batch.indices.start == 0:
-                    tally = Tally(Cell(batch.op, batch.dtype))
-                tally.absorb(part)
-                if batch.indices.stop < counts[batch.op]:
-                    continue
+        with closing(source(pending)) as tallies:
+            for description, tally in tallies:
                 run.seconds = round(time.perf_counter() - started, 3)
                 if not run.cells:
                     # An earlier run is replaced only now, so a backend that cannot load spares it.
@@ -111,12 +84,6 @@ def execute(
         run.seconds = round(time.perf_counter() - started, 3)
         order = {tuple(cell): position for position, cell in enumerate(run.planned)}
         run.cells.sort(key=lambda cell: order[cell.op, cell.dtype])
-
-
-def _effort(settings: Settings) -> int:
-    """Roughly, in PyTorch's eager cases, what one case takes. Others compile, or fail more."""
-    is_light = settings.backend in ("torch", "numpy") or settings.backend.startswith(LIKE_TORCH)
-    return 1 if is_light and settings.mode == "eager" else 20
 
 
 def _finish(tally: Tally, settings: Settings, backend: Description, folder: RunFolder) -> Cell:

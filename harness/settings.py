@@ -9,11 +9,13 @@ from ..protocol.declarations import Accuracy, Supports
 from ..protocol.dialect import Mode
 
 MAX_CASES, MAX_JOBS = 1_000_000, 256
-DEFAULT_OUT = "opparity-run"
+DEFAULT_OUT, SWEEP_OUT = "opparity-run", "opparity-sweep"
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 20.0
 GRAPH_TIMEOUT = 60.0
 """A call in graph mode includes its compilation."""
+LARGE_PATIENCE = 30
+"""A call with 2^31 elements may take so many times the timeout."""
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,7 @@ class Settings:
     """These two override the adapter's."""
     config: str | None = None
     """The file that some of these came from."""
+    reference_device: str | None = None
+    """None is wherever a case is cheaper."""
+    large: bool = False
+    sweep: bool = False

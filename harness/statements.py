@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..protocol.arrays import Array, guards, named_arrays
+from ..protocol.arrays import Array, Stretch, guards, named_arrays
 from ..protocol.calls import Call
 from ..protocol.dialect import Dialect
 from ..protocol.dtypes import DTYPES, bool_
@@ -35,6 +35,18 @@ def building(
     return [*statements, f"{variable} = {tensor}"]
 
 
+def _stretching(variable: str, array: Array, stretch: Stretch, dialect: Dialect) -> list[str]:
+    """The statements that put a tile's repeats in its place."""
+    exact = "float32" if array.dtype == "bfloat16" else array.dtype
+    times = [stretch.times if n == stretch.period else 1 for n in array.shape]
+    values = f"np.tile(tile, {times}).ravel()"
+    flat = dialect.tensor.format(values=values, dtype=array.dtype)
+    return [
+        f"tile = {dialect.to_numpy.format(tensor=variable)}.astype({exact!r})",
+        f"{variable} = {dialect.reshape.format(flat=flat, shape=stretch.of(array.shape))}",
+    ]
+
+
 class CallWriter:
     """The statements that build one call's tensors and make the call."""
 
@@ -45,10 +57,11 @@ class CallWriter:
         backend: Description,
         functions: dict[object, str],
         guard: int | None = None,
+        stretch: Stretch | None = None,
     ) -> None:
         """`functions` names the graphs of earlier calls, which this one may share."""
         dialect = self._dialect = backend.dialect
-        self._guard = guard
+        self._guard, self._stretch = guard, stretch
         self._variables: dict[int, str] = {}
         self.setup: list[str] = []
         self.memories: list[str] = []
@@ -82,6 +95,8 @@ class CallWriter:
         self._variables[id(array)] = variable
         keeps_storage = array is call.destination and not self._guard
         self.setup += building(variable, array, dialect, keeps_storage, self._guard)
+        if self._stretch and self._stretch.period in array.shape:
+            self.setup += _stretching(variable, array, self._stretch, dialect)
         address = dialect.address.format(tensor=variable + "_storage" * bool(array.layout))
         self.memories.append(f"({address}, {array.storage().nbytes})")
         tracked = dialect.track.format(tensor=variable)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ..reports import summary
+from ..reports import summary, sweeps
 from ..reports.declared import terms
 from ..reports.diff import Change, Diff
 from ..reports.model import Cell, Run
@@ -32,18 +33,26 @@ class _Console(Console):
 console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+class Watcher(NamedTuple):
+    on_cell: Callable[[Cell], None]
+    on_part: Callable[[str, float], None]
+    """Gets the name of a cell that takes long, and the share of it that is done."""
+
+
 @contextmanager
-def progress(run: Run) -> Iterator[Callable[[Cell], None]]:
-    """A bar on a terminal; elsewhere, a plain line for each op."""
+def progress(run: Run) -> Iterator[Watcher]:
+    """A bar on a terminal; elsewhere, a plain line for each op and each tenth of a long cell."""
     if console.is_terminal:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         # With no refresh thread, as the jobs are forked while the bar is up.
         with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
             loading = f"loading {run.backend}"
             task = bar.add_task(loading, total=len(run.planned), completed=len(run.cells))
-            yield lambda cell: bar.update(
-                task, completed=len(run.cells), description=cell.op, refresh=True
-            )
+
+            def advance(name: str, share: float) -> None:
+                bar.update(task, completed=len(run.cells) + share, description=name, refresh=True)
+
+            yield Watcher(lambda cell: advance(cell.op, 0), advance)
         return
 
     def line_per_op(cell: Cell) -> None:
@@ -52,7 +61,12 @@ def progress(run: Run) -> Iterator[Callable[[Cell], None]]:
             statuses = summary.statuses_in_words(c for c in run.cells if c.op == cell.op)
             console.print(f"[{done}/{len(run.planned)}] {cell.op}: {statuses}")
 
-    yield line_per_op
+    @cache
+    def line_per_tenth(name: str, tenths: int) -> None:
+        if 0 < tenths < 10:
+            console.print(f"{name}: {tenths}0%")
+
+    yield Watcher(line_per_op, lambda name, share: line_per_tenth(name, int(10 * share)))
 
 
 def print_summary(run: Run, report: Path, folder: Path | None = None) -> None:
@@ -62,9 +76,12 @@ def print_summary(run: Run, report: Path, folder: Path | None = None) -> None:
     def with_script(cause: Cause) -> list[str]:
         return [*_in_full(cause), f"script: {folder / cause.finding.repro}"]
 
+    swept = [cell for cell in run.cells if cell.sweep]
+    _section("Swept", "bold", swept, lambda cell: list(sweeps.lines_of(cell)))
     _section("Fails the run", "bold red", groups.failing, with_script, 20)
     _section("Does not fail the run", "yellow", groups.tolerated, _in_brief, 8)
     _section("Known", "cyan", groups.known, lambda cause: [_title(cause)], 5)
+    _section("Not checked", "yellow", summary.skipped(run), lambda line: [line], 8)
     _section("Fixed known entries", "green", gone, _fixed_entry, 20)
     if gone and run.known:
         command = shlex.join(["opparity", "accept", str(folder), "--known", run.known.path])

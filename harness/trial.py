@@ -40,7 +40,10 @@ class Trial(NamedTuple):
     def elements(self) -> int:
         """Of its largest input."""
         inputs = named_arrays(self.call.inputs).values()
-        return max((math.prod(x.shape) for x in inputs), default=0)
+        stretch = self.oracle and self.oracle.stretch
+        return max(
+            (math.prod(stretch.of(x.shape) if stretch else x.shape) for x in inputs), default=0
+        )
 
     @property
     def size(self) -> int:

@@ -90,6 +90,23 @@ class Outcome(NamedTuple):
         return self.fault is not None and self.fault[0] in ("crash", "timeout")
 
 
+class Fold(NamedTuple):
+    """For each element of a tile, an extreme of its repeats."""
+
+    data: bytes
+    repeats: bytes
+    """Which repeat has it first, as int64. A complex element has one for each component."""
+
+
+class Folded(NamedTuple):
+    """What came of a stretched call."""
+
+    outcome: Outcome
+    """With the first repeat of each result."""
+    folds: list[list[Fold]]
+    """For each output and then each gradient. There are none if all its repeats are the same."""
+
+
 class Probe(NamedTuple):
     """A test of the adapter itself, in which no op takes part."""
 

@@ -14,11 +14,16 @@ from .tensor import ELEMENTS, Tensor
 _FORMATS = {dtype.name: (np.dtype(dtype.carrier), ELEMENTS[dtype]) for dtype in ALL}
 
 
+def viewed(array: Array, kind: np.dtype) -> np.ndarray:
+    """Its bits as flat numbers of that kind, on the current device."""
+    data: Any = array.data
+    return placed(np.frombuffer(data, kind) if type(data) is bytes else data.view(kind))
+
+
 def widened(array: Array) -> np.ndarray:
     """The elements, flat, in float64, complex128 or int64. No value changes."""
     carrier, wide = _FORMATS[array.dtype]
-    data: Any = array.data
-    elements = placed(np.frombuffer(data, carrier) if type(data) is bytes else data.view(carrier))
+    elements = viewed(array, carrier)
     if array.dtype == "bfloat16":  # It is the upper half of a float32.
         elements = (elements.astype(np.int32) << 16).view(np.float32)
     return elements.astype(wide)

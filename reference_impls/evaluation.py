@@ -15,7 +15,7 @@ from ..protocol.calls import Signature
 from ..protocol.dtypes import DType
 from .autodiff import gradients
 from .elements import to_tensor
-from .kernels.devices import on
+from .kernels.devices import CPU, on
 from .kernels.errors import UNKNOWN
 from .ops import REFERENCES
 from .primitives.casts import as_stored, cast
@@ -31,8 +31,12 @@ _HERE = nullcontext()
 
 @contextmanager
 def evaluating_on(device: str | None) -> Iterator[None]:
-    """Evaluations begun in here compute on that device, and bring their results back."""
-    token = _elsewhere.set(device)
+    """Evaluations begun in here compute on that device, and bring their results back.
+
+    Raises NoDevice at once.
+    """
+    with on(device or CPU):
+        token = _elsewhere.set(device)
     try:
         yield
     finally:

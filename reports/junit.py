@@ -61,6 +61,8 @@ def _judge(case: Element, cell: Cell, run: Run, way_to_run: str) -> None:
         SubElement(case, "skipped", message=f"{why}: {described(excused[0])}")
     elif not is_checked(cell):
         SubElement(case, "skipped", message=f"{cell.status}: {MEANINGS[cell.status]}")
+    elif cell.skipped:
+        SubElement(case, "skipped", message=f"not checked: {'; '.join(cell.skipped)}")
     if others:
         SubElement(case, "system-out").text = _details(others, way_to_run)
 

@@ -17,14 +17,16 @@ from .summary import (
     fixed,
     headline,
     planned_cells,
+    skipped,
     statuses_in_words,
     triage,
     what_accept_does,
 )
+from .sweeps import lines_of
 from .text import one_line
 
-_SECTION_BYTES = 12_000
-"""Four sections fit a pull request's comment, which may have 65,536 characters."""
+_SECTION_BYTES = 9_000
+"""Six sections fit a pull request's comment, which may have 65,536 characters."""
 
 
 def summary_markdown(run: Run) -> str:
@@ -37,6 +39,10 @@ def summary_markdown(run: Run) -> str:
         f"{effort(run).capitalize()}, with seed {run.seed}. "
         f"Cells: {statuses_in_words(planned_cells(run).values())}.",
         _section("Fails the run", map(_in_full, groups.failing)),
+        _section("Not checked", (_code(line, 300) for line in skipped(run)), folded=True),
+        _section(
+            "Swept", (_code(x, 300) for cell in run.cells for x in lines_of(cell)), folded=True
+        ),
         _section("Fixed known entries", map(_fixed_entry, gone)),
         f"`opparity accept DIR --known FILE` {what_accept_does(run)}." if gone else "",
         _section("Does not fail the run", map(_in_brief, groups.tolerated), folded=True),

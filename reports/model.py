@@ -17,7 +17,7 @@ STATUSES = {
     "error": "at least one new error",
     "known": "errors, all of them in the known-findings file",
     "warning": "warnings, and no error",
-    "partial": "all that ran passed, but a form, an argument or gradients are missing",
+    "partial": "all that ran passed, but something is missing or could not be checked",
     "gap": "the backend lacks it",
     "unchecked": "it ran, but nothing in it was decisive",
     "left out": "it has no call that is declared to be supported",
@@ -119,6 +119,55 @@ class Sample:
 
 
 @dataclass
+class SweptInput:
+    operands: list[str]
+    actual: str
+    expected: str
+    ulps: float | None
+    """None if a special value is at fault, and then `allowed` is too."""
+    allowed: float | None
+
+
+@dataclass
+class FailingRange:
+    """Of the first operand. Not all inputs in it need fail."""
+
+    kind: str
+    is_special: bool
+    """Whether a NaN, an infinity or the sign of a zero is at fault."""
+    low: str
+    high: str
+    inputs: int
+    bins: tuple[int, int]
+    """The first and the end, as a curve counts them."""
+    worst: SweptInput
+
+
+@dataclass
+class Curve:
+    """A sweep's errors in one result."""
+
+    subject: str
+    worst: SweptInput | None
+    errors: list[float | None]
+    """The worst in ULPs, of equally many values of the first operand each, in ascending order."""
+    allowed: list[float | None]
+    """The bound at each of those inputs."""
+    ranges: list[FailingRange]
+
+
+@dataclass
+class Sweep:
+    inputs: int
+    operands: list[str]
+    judged: str
+    """Where."""
+    ticks: dict[str, float]
+    """Some values, and how far along a curve they lie, from 0 to 1."""
+    curves: list[Curve]
+
+
+@dataclass
 class Cell:
     """One op in one dtype."""
 
@@ -143,6 +192,9 @@ class Cell:
     """The known entries that list this dtype, and of which no sign was left here."""
     left_out: str = ""
     """Why the backend's `supports` leaves it no call."""
+    skipped: list[str] = field(default_factory=list)
+    """What was asked for and could not be checked, and why."""
+    sweep: Sweep | None = None
 
     @property
     def status(self) -> str:
@@ -154,7 +206,9 @@ class Cell:
             return "error" if is_new else "known"
         if not self.decisive or self.decisive_gradients == 0:
             return "gap" if "gap" in severities and self.decisive is None else "unchecked"
-        return "warning" if "warning" in severities else "partial" if severities else "pass"
+        if "warning" in severities:
+            return "warning"
+        return "partial" if severities or self.skipped else "pass"
 
 
 @dataclass
@@ -215,6 +269,10 @@ class Run:
     supports: Supports = field(default_factory=Supports)
     accuracy: Accuracy = field(default_factory=Accuracy)
     """These two are the adapter's with the user's."""
+    sweep: bool = False
+    large: bool = False
+    reference_device: str | None = None
+    """If one was asked for."""
     shard: Shard | None = None
     known: KnownFile | None = None
     cells: list[Cell] = field(default_factory=list)

@@ -10,10 +10,10 @@ from typing import Any
 
 import jinja2
 
-from . import summary
+from . import summary, sweeps
 from .coverage import coverage
 from .declared import terms
-from .model import Cell, Element, Finding, Run
+from .model import SEVERITIES, Cell, Element, Finding, Run
 from .scoreboard import Scoreboard
 from .store import RunFolder
 from .text import counted, legible, one_line, percent
@@ -68,7 +68,7 @@ def _render(template: str, **values: Any) -> str:
         agreeing_digits=_agreeing_digits,
         times_bound=_times_bound,
     )
-    environment.globals["summary"] = summary
+    environment.globals.update(summary=summary, sweeps=sweeps, severities=SEVERITIES)
     return legible(environment.get_template(template).render(values))
 
 

@@ -130,6 +130,9 @@ def _run(record: Any, version: int) -> Run:
 def _cell(record: Any, version: int) -> Cell:
     cell = msgspec.convert(current_cell(record, version), Cell)
     _check_fields(cell, record, version, "$")
+    for curve in cell.sweep.curves if cell.sweep else ():
+        _require(all(r.kind in SEVERITIES for r in curve.ranges), "Unknown kind", "$.sweep")
+    _require(not cell.sweep or bool(cell.sweep.operands), "There is no operand", "$.sweep")
     for k, finding in enumerate(cell.findings):
         at = f"$.findings[{k}]"
         _check_fields(finding, record["findings"][k], version, at)

@@ -140,7 +140,13 @@ def in_dtype_order(dtypes: Iterable[str]) -> list[str]:
     return [dtype for dtype in {**DTYPES, **present} if dtype in present]
 
 
+def skipped(run: Run) -> list[str]:
+    return [f"{c.op} in {c.dtype}: {what}" for c in run.cells for what in c.skipped]
+
+
 def effort(run: Run) -> str:
+    if run.sweep:
+        return f"{counted(run.cases, 'input')} in {run.seconds:.1f} s"
     return f"{counted(run.cases, 'case')} and {counted(run.checks, 'check')} in {run.seconds:.1f} s"
 
 
@@ -158,9 +164,11 @@ def headline(run: Run) -> str:
     statuses = [cell.status for cell in run.cells]
     left_out = statuses.count("left out")
     unchecked = sum(status in NOT_CHECKED for status in statuses) - left_out
+    in_part = sum(bool(cell.skipped) and is_checked(cell) for cell in run.cells)
+    shortfalls = {"not checked": unchecked, "left out": left_out, "checked only in part": in_part}
     rest = "".join(
         f" {count} of {len(statuses)} cells {'was' if count == 1 else 'were'} {words}."
-        for count, words in ((unchecked, "not checked"), (left_out, "left out"))
+        for words, count in shortfalls.items()
         if count
     )
     return f"{'FAILED' if run.exit_code else 'PASSED'}: {counts}.{rest}"

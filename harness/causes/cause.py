@@ -40,6 +40,8 @@ class Cause:
     entry: Entry | None = None
     """Its entry in the known-findings file."""
     grown: str = ""
+    window: str = ""
+    """For a stretched call: the slice of its result that the example's numbers are of."""
 
     @property
     def severity(self) -> str:

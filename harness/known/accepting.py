@@ -86,7 +86,7 @@ def _identity(sample: Sample) -> tuple[int, int, str]:
 def _sampled(entry: Entry, cells: dict[tuple[str, str], Cell], sample: Sample | None) -> Entry:
     def shows_it(dtype: str) -> bool:
         cell = cells.get((entry.op, dtype))
-        if cell is None:
+        if cell is None or cell.sweep:
             return dtype in entry.sampled_in
         is_one_batch = bool(cell.sample and cell.cases <= cell.sample.cases)
         return is_one_batch and any(f.cause == entry.id and f.cases for f in cell.findings)
@@ -166,7 +166,7 @@ def _example(found: Found) -> Example | None:
 def _sample(op: str, run: Run, old: Sample | None) -> Sample | None:
     samples = {c.dtype: c.sample for c in run.cells if c.op == op and c.sample}
     if not samples:
-        return None if any(cell.op == op for cell in run.cells) else old
+        return None if any(cell.op == op and not cell.sweep for cell in run.cells) else old
     first = next(iter(samples.values()))
     new = Sample(seed=run.seed, cases=first.cases, generators=first.generators, dtypes=[])
     if old is None or _identity(old) != _identity(new):

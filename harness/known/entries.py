@@ -13,6 +13,7 @@ import tomllib
 from ...cases.catalogue import OPS
 from ...protocol.dtypes import DTYPES
 from ...reports.model import SEVERITIES, KnownEntry, KnownFile
+from ..causes.traits import STRETCHED
 from ..errors import RunError, unknown
 from .stored_calls import StoredCall, Table, restored
 
@@ -46,6 +47,10 @@ class Entry(Table, kw_only=True):
     sampled_in: list[str] = []
     """The dtypes in which cases of the op's sample show it."""
     example: Example | None = None
+
+    @property
+    def is_stretched(self) -> bool:
+        return STRETCHED in self.trigger
 
 
 class Sample(Table, kw_only=True):

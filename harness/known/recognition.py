@@ -123,7 +123,7 @@ class Recognition:
     def _may_have_been_missed(self, new: Cause) -> bool:
         """Whether it is so rare that the accepted run, on other cases, may well have lacked it."""
         was_tried = new.severity != "warning" and not all(f.source for f in new.failures)
-        if self._baseline.has_same_cases and was_tried:
+        if (self._baseline.has_same_cases and was_tried) or not self._baseline.is_sample:
             return False
         return self._baseline.excess(len(new.cases)) <= BY_CHANCE
 

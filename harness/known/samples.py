@@ -46,11 +46,18 @@ class Baseline:
     ) -> None:
         """`span` cases share the backend's sets of shapes."""
         self.sample = sample if sample and dtype in sample.dtypes else None
-        self._dtype, self._size = dtype, len(ran)
+        self._dtype, self._size, self.is_sample = dtype, len(ran), True
         self._together = span / min(terms.limits.shapes or span, span)
         """So many cases share their shapes, and tend to fail as one."""
         was = self.sample and (self.sample.seed, self.sample.cases, self.sample.generators)
         self.has_same_cases = ran.start == 0 and was == (seed, len(ran), generators_digest(terms))
+
+    @classmethod
+    def of_unsampled(cls, dtype: str, terms: Terms) -> Baseline:
+        """For calls that are not drawn by chance, so that no failure is put down to a rare one."""
+        baseline = cls(None, dtype, 0, range(1), terms, 1)
+        baseline.is_sample = False
+        return baseline
 
     def spread(self, failures: Failures, is_repeatable: bool) -> dict[str, str]:
         """For each severity in which clearly more cases fail than did, how many."""

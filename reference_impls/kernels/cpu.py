@@ -56,13 +56,13 @@ def compiled(kernel: Kernel, element: np.dtype) -> Any:
 
     def loop(start: int, stop: int, *arguments: Any) -> None:
         for index in range(start, stop):
-            _natural(index)
+            _natural(index)  # pyright: ignore[reportCallIssue]
             body(index, *arguments)
 
     # numba names its cache files after this. Its own check misses edits to callees in other files,
     # and two processes that store different signatures under one name can swap them.
     loop.__qualname__ = f"{kernel.name}_{element.name}_{source_digest()}"
-    signature = (numba.int64, numba.int64, kernel.argument_types(numba.types, element))
+    signature = (numba.int64, numba.int64, kernel.argument_types(numba.types, element, True))
     return numba.njit([signature], cache=True, nogil=True, **_OPTIONS)(loop)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numba_cuda_mlir import cuda  # pyright: ignore[reportMissingImports]
 
 from .devices import placed
-from .launch import DEVICE_FUNCTIONS, Kernel
+from .launch import DEVICE_FUNCTIONS, Kernel, Treatment
 
 _cuda: Any = cuda
 
@@ -76,8 +76,8 @@ def _for_device(function: FunctionType) -> Any:
     def translated(value: Any) -> Any:
         if type(value) is not FunctionType:
             return value
-        treatment = DEVICE_FUNCTIONS.get(value)
-        return treatment and treatment.on_cuda or _for_device(value)
+        own = DEVICE_FUNCTIONS.get(value, Treatment()).on_cuda
+        return getattr(_cuda.libdevice, own) if own else _for_device(value)
 
     code, scope = function.__code__, _BUILTINS | function.__globals__
     callees = {name: translated(scope[name]) for name in code.co_names if name in scope}

@@ -10,16 +10,16 @@ import math
 import numpy as np
 
 from .errors import two_sum
+from .formats import exponent_of, power_of_two
 from .launch import device_function, treated
 
 _LN2 = math.log(2.0)
 _LN2_HIGH = round(_LN2 * 2**32) / 2**32
 """Short enough for its product with any exponent to be exact."""
 _LN2_LOW = (_LN2 - _LN2_HIGH) + 2.3190468138462996e-17
-_BIAS, _DIGITS = 1023, 52
 
 
-@treated(on_cuda=math.exp)
+@treated(on_cuda="exp")
 def exp_of(x: float) -> float:
     """2^k e^t, with |t| <= ln(2) / 2 and e^t by its series."""
     limited = min(max(-800.0, x), 800.0)
@@ -32,16 +32,16 @@ def exp_of(x: float) -> float:
     power = head + (lost + residue * head + 0.5 * t * t * series)
     # In two factors, as 2^k alone may be out of range.
     half = int(k) >> 1
-    return power * _power_of_two(half) * _power_of_two(int(k) - half) if x == x else x
+    return power * power_of_two(half) * power_of_two(int(k) - half) if x == x else x
 
 
-@treated(on_cuda=math.log)
+@treated(on_cuda="log")
 def log_of(x: float) -> float:
     """k ln(2) + ln(1 + f), where ln(1 + f) = 2 atanh(s) for s = f / (2 + f)."""
     shift = 64 if x < 2.0**-1000 else 64 * -(x > 2.0**1000)
-    normal = x * _power_of_two(shift)
-    exponent = (np.float64(normal * math.sqrt(2.0)).view(np.int64) >> _DIGITS) - _BIAS
-    f, k = normal * _power_of_two(-exponent) - 1.0, float(exponent - shift)
+    normal = x * power_of_two(shift)
+    exponent = exponent_of(normal * math.sqrt(2.0))
+    f, k = normal * power_of_two(-exponent) - 1.0, float(exponent - shift)
     s = f / (2.0 + f)
     series = 0.0
     for step in range(11):
@@ -51,11 +51,6 @@ def log_of(x: float) -> float:
     head, residue = two_sum(head, -half_square)
     value = head + (lost + residue + k * _LN2_LOW + s * (half_square + series))
     return value if 0.0 < x < math.inf else -math.inf if x == 0.0 else math.nan if x < 0.0 else x
-
-
-@device_function
-def _power_of_two(exponent: int) -> float:
-    return np.int64((exponent + _BIAS) << _DIGITS).view(np.float64)
 
 
 @device_function

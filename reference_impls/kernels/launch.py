@@ -13,6 +13,7 @@ from .devices import REAL
 
 # A body's annotations are its compiled signature. Every array is flat and contiguous.
 Values = np.ndarray  # In the element type that the kernel is compiled for.
+Given = np.ndarray  # Likewise, and on the host it may be read-only, as a view of bytes is.
 Reals = np.ndarray
 Integers = np.ndarray
 Flags = np.ndarray
@@ -21,8 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Treatment(NamedTuple):
-    on_cuda: Callable[..., Any] | None = None
-    """What stands for the function on a GPU."""
+    on_cuda: str = ""
+    """The function of CUDA's libdevice that stands for it on a GPU."""
     reorders: bool = False
     """Whether the CPU's compiler may regroup its arithmetic, and so vectorise a loop's sum."""
 
@@ -62,7 +63,8 @@ class Kernel:
         self.name = f"{body.__module__.rpartition('.')[2]}_{body.__name__}"
         parameters = list(inspect.signature(body).parameters.values())[1:]
         self.annotations: list[str] = [parameter.annotation for parameter in parameters]
-        self._typed = self.annotations.index("Values") if len(elements) > 1 else None
+        typed = [k for k, name in enumerate(self.annotations) if name in ("Values", "Given")]
+        self._typed = typed[0] if len(elements) > 1 else None
         self._launchers: dict[tuple[type, np.dtype], Callable[..., None]] = {}
         KERNELS.append(self)
 
@@ -78,7 +80,7 @@ class Kernel:
             launcher = self._launchers[key] = launcher_of(self, element)
         launcher(count, cost, arguments)
 
-    def argument_types(self, types: Any, element: np.dtype) -> Any:
+    def argument_types(self, types: Any, element: np.dtype, on_host: bool = False) -> Any:
         """The types of the arguments after the index, taken from a compiler's `types` module."""
         if element not in self.elements:
             raise TypeError(f"kernel {self.name} is not declared for {element}")
@@ -86,6 +88,7 @@ class Kernel:
             "int": types.int64,
             "float": types.float64,
             "Values": getattr(types, element.name)[::1],
+            "Given": types.Array(getattr(types, element.name), 1, "C", readonly=on_host),
             "Reals": types.float64[::1],
             "Integers": types.int64[::1],
             "Flags": types.uint8[::1],

@@ -6,10 +6,15 @@ import math
 
 import numpy as np
 
+from ...protocol.arrays import Array
+from ..elements import viewed, widened
 from ..kernels.devices import INTEGER, REAL, empty
 from ..kernels.errors import element, is_finite
-from ..kernels.launch import Flags, Integers, Reals, device_function, kernel
+from ..kernels.formats import BITS, decoded, ulps_in_one
+from ..kernels.launch import Flags, Given, Integers, Reals, device_function, kernel
 from ..tensor import EXACT, Tensor
+
+_FLAG = np.dtype("uint8")
 
 
 @device_function
@@ -38,6 +43,23 @@ def _outside(
     flags[i] = 1 if breaks(got[i], value, bound, largest, signed_zeros) else 0
 
 
+@kernel(*BITS.values())
+def _outside_as_bits(
+    i: int,
+    flags: Flags,
+    got: Given,
+    x: Reals,
+    ex: Reals,
+    largest: float,
+    signed_zeros: int,
+    digits: int,
+    max_exponent: int,
+) -> None:
+    """Widening a large result first would take longer than judging it."""
+    (value, bound), actual = element(x, ex, i), decoded(got[i], digits, max_exponent)
+    flags[i] = 1 if breaks(actual, value, bound, largest, signed_zeros) else 0
+
+
 @kernel()
 def _outside_disc(
     i: int, flags: Flags, got: Reals, x: Reals, ex: Reals, largest: float, signed_zeros: int
@@ -53,19 +75,40 @@ def _unequal(i: int, flags: Flags, got: Integers, x: Integers) -> None:
     flags[i] = 0 if got[i] == x[i] else 1
 
 
-def outside(actual: np.ndarray, expected: Tensor, *, signed_zeros: bool) -> np.ndarray:
+def outside(actual: Array, expected: Tensor, *, signed_zeros: bool) -> np.ndarray:
     """Flags the elements of `actual` that break their bounds. Unknown elements break none.
 
     With `signed_zeros`, data that was only moved must also keep the sign of each zero.
     """
-    flags = empty(len(actual), np.dtype(np.uint8))
-    dtype, values = expected.dtype, expected.values
+    dtype, size, values = expected.dtype, expected.size, expected.values
+    flags = empty(size, _FLAG)
     if not dtype.inexact:
-        _unequal(len(flags), flags, actual, values)
+        _unequal(size, flags, widened(actual), values)
         return flags.view(bool)
+    terms = expected.bounds, dtype.max, int(signed_zeros and expected.bounds is EXACT)
     if dtype.is_complex:
-        actual, values = actual.view(REAL), values.view(REAL)
-    signed = int(signed_zeros and expected.bounds is EXACT)
-    judge = _outside_disc if dtype.is_complex else _outside
-    judge(len(flags), flags, actual, values, expected.bounds, dtype.max, signed)
+        _outside_disc(size, flags, widened(actual).view(REAL), values.view(REAL), *terms)
+    elif dtype.itemsize in BITS:
+        bits = viewed(actual, BITS[dtype.itemsize])
+        _outside_as_bits(size, flags, bits, values, *terms, dtype.digits, dtype.max_exponent)
+    else:
+        _outside(size, flags, widened(actual), values, *terms)
     return flags.view(bool)
+
+
+@kernel(*BITS.values())
+def _ulps(
+    i: int, y: Reals, got: Given, x: Reals, ex: Reals, digits: int, max_exponent: int
+) -> None:
+    (value, bound), actual = element(x, ex, i), decoded(got[i], digits, max_exponent)
+    gap = abs(actual - value)
+    is_measured = is_finite(gap) and is_finite(bound)
+    y[i] = gap * ulps_in_one(value, digits, max_exponent) if is_measured else -1.0
+
+
+def ulps_off(actual: Array, expected: Tensor) -> np.ndarray:
+    """Of a 16- or 32-bit float result. It is -1 where a number is not finite or not specified."""
+    dtype, errors = expected.dtype, empty(expected.size)
+    bits, format_ = viewed(actual, BITS[dtype.itemsize]), (dtype.digits, dtype.max_exponent)
+    _ulps(expected.size, errors, bits, expected.values, expected.bounds, *format_)
+    return errors

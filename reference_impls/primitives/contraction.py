@@ -99,14 +99,10 @@ def _dots(i: int, y: Reals, a: Reals, b: Reals, a_rows: int, b_rows: int, n: int
     for k in range(n):
         left = _column(a, batch * a_rows + row, (batch + 1) * a_rows - 1, n, k)
         right = _column(b, batch * b_rows + column, (batch + 1) * b_rows - 1, n, k)
-        first, second = (
-            _with_products(first, left[0], right),
-            _with_products(second, left[1], right),
-        )
-        third, fourth = (
-            _with_products(third, left[2], right),
-            _with_products(fourth, left[3], right),
-        )
+        first = _with_products(first, left[0], right)
+        second = _with_products(second, left[1], right)
+        third = _with_products(third, left[2], right)
+        fourth = _with_products(fourth, left[3], right)
     tile = first, second, third, fourth
     for down in range(min(_TILE, a_rows - row)):
         for across in range(min(_TILE, b_rows - column)):

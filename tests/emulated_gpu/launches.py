@@ -1,7 +1,7 @@
 """Runs CUDA kernels on the CPU, a thread at a time, from the LLVM IR that they compile to.
 
-So what is tested is the CUDA compiler's reading of each body, and the launcher's grid and arguments.
-The last step to machine code, CUDA's own maths library and the driver are not.
+That tests the CUDA compiler's reading of each body, and the launcher's grid and arguments.
+The last step to machine code, CUDA's own maths library and the driver are left out.
 """
 
 import ctypes
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cupy
 import llvmlite.binding as llvm
-from numba_cuda_mlir import tools
+from numba_cuda_mlir import tools, types
 from numba_cuda_mlir.numba_cuda.typing.typeof import typeof
 from opparity.reference_impls.kernels import cuda
 from opparity.reference_impls.kernels.cpu import source_digest
@@ -21,6 +21,14 @@ real_grid_of = cuda.grid_of
 
 _ERROR = "__numba_cuda_mlir_error_code"
 _RUNNER = """
+define i64 @double_as_longlong(double %x) {{
+  %y = bitcast double %x to i64
+  ret i64 %y
+}}
+define double @longlong_as_double(i64 %x) {{
+  %y = bitcast i64 %x to double
+  ret double %y
+}}
 @tid = global i32 0
 @ntid = global i32 0
 @ctaid = global i32 0
@@ -75,10 +83,8 @@ class Grid:
 
         return launch
 
-    def _takes(self, element, types):
-        from numba_cuda_mlir import types as declared
-
-        return tuple(self.kernel.argument_types(declared, element)) == tuple(types)
+    def _takes(self, element, given):
+        return tuple(self.kernel.argument_types(types, element)) == tuple(given)
 
 
 def _flattened(arguments):
@@ -91,20 +97,12 @@ def _flattened(arguments):
             yield argument
 
 
-def compiled(kernel, element):
-    """The compiler's dispatcher, which has taken the kernel as far as a cubin, and its signature."""
-    from numba_cuda_mlir import types
-
-    grid, signature = real_grid_of(kernel), (types.int64, kernel.argument_types(types, element))
-    grid.compile(signature)
-    return grid, signature
-
-
 def llvm_of(kernel, element):
-    """Kept on disk, for the other processes of a test."""
+    """Kept on disk, for the other processes of a test. Compiling goes on as far as a cubin."""
     path = Path(__file__).with_name("__pycache__") / f"{kernel.name}.{element}.{source_digest()}.ll"
     if not path.exists():
-        grid, signature = compiled(kernel, element)
+        grid = real_grid_of(kernel)
+        grid.compile(signature := (types.int64, kernel.argument_types(types, element)))
         path.parent.mkdir(exist_ok=True)
         (partial := path.with_suffix(f".{os.getpid()}")).write_text(grid.inspect_llvm(signature))
         partial.replace(path)
@@ -113,18 +111,20 @@ def llvm_of(kernel, element):
 
 @cache
 def host_code(kernel, element):
-    text = re.sub(r"(?m)^(target |@llvm\.used|!).*", "", llvm_of(kernel, element))
+    text = re.sub(
+        r"(?m)^(target |declare .*longlong|@llvm\.used|!).*", "", llvm_of(kernel, element)
+    )
     text = re.sub(r'call i32 asm "mov.u32 \$0, %(\w+).x;".*', r"load i32, ptr @\1", text)
-    name, types = re.search(r"define ptx_kernel void @(\S+)\((.*?)\)", text).groups()
+    name, kinds = re.search(r"define ptx_kernel void @(\S+)\((.*?)\)", text).groups()
     text = text.replace("ptx_kernel ", "").replace("@__nv_", "@").replace("common global", "global")
-    parameters = ", ".join(f"{kind} %a{k}" for k, kind in enumerate(types.split(", ")))
+    parameters = ", ".join(f"{kind} %a{k}" for k, kind in enumerate(kinds.split(", ")))
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     module = llvm.parse_assembly(text + _RUNNER.format(kernel=name, parameters=parameters))
     machine = llvm.Target.from_default_triple().create_target_machine(opt=1)
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
-    c_types = [ctypes.c_int32] * 3 + [_C_TYPES[kind] for kind in types.split(", ")]
+    c_types = [ctypes.c_int32] * 3 + [_C_TYPES[kind] for kind in kinds.split(", ")]
     run = ctypes.CFUNCTYPE(None, *c_types)(engine.get_function_address("run"))
     run.engine = engine
     return run, ctypes.c_int32.from_address(engine.get_global_value_address(_ERROR))

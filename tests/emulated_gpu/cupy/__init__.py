@@ -9,7 +9,7 @@ import types
 
 import numpy as np
 
-__version__ = "emulated"
+__version__ = "14.emulated"
 crossed = {"to the host": 0, "to the device": 0}
 """Bytes."""
 poisoned = []
@@ -94,6 +94,9 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __dlpack__(self, **keywords):
         return self.memory.__dlpack__(**keywords)
+
+    def __dlpack_device__(self):
+        return self.memory.__dlpack_device__()
 
     def get(self):
         synchronize()

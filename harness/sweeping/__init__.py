@@ -1,0 +1,1 @@
+"""Putting every value of a narrow float dtype through an op."""

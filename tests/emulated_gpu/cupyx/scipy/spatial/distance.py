@@ -1,0 +1,2 @@
+def cdist(*_, **__):
+    raise RuntimeError("cuVS should be installed to use this feature")
