@@ -54,7 +54,7 @@ def pair(*shape: int, dtype: DType = float32) -> tuple[Tensor, torch.Tensor]:
 def kernels(n: int) -> dict[str, tuple[Work, Work]]:
     (a, ta), (b, tb) = pair(n, n), pair(n, n)
     (rows, trows), (m, tm) = pair(n // 4, 250), pair(1, n // 2, n // 2)
-    wide = Tensor(float64, m.shape, m.values)
+    wide, wide_a = (Tensor(float64, x.shape, x.values) for x in (m, a))
     works: dict[str, tuple[Work, Work]] = {
         "add": (lambda: arithmetic.add(a, b), lambda: ta + tb),
         "multiply": (lambda: arithmetic.multiply(a, b), lambda: ta * tb),
@@ -65,6 +65,7 @@ def kernels(n: int) -> dict[str, tuple[Work, Work]]:
         "power": (lambda: arithmetic.power(a, 1.7), lambda: ta**1.7),
         "digamma": (lambda: special.digamma(a), ta.digamma),
         "sum of all": (lambda: sum_over(a, [0, 1]), ta.sum),
+        "sum of all for float64": (lambda: sum_over(wide_a, [0, 1]), ta.sum),
         "sums of rows": (lambda: sum_over(a, [1]), lambda: ta.sum(1)),
         "sums of columns": (lambda: sum_over(a, [0]), lambda: ta.sum(0)),
         "maxima of rows": (lambda: extreme_of_rows(a, 1.0), lambda: ta.amax(1)),

@@ -34,6 +34,7 @@ class Performer:
     def __init__(self, driver: Driver, functions: Functions) -> None:
         self._driver, self._adapter, self._functions = driver, driver.adapter, functions
         self._placed: dict[int, Placed] = {}
+        self._room = MAX_ELEMENTS
         self._marked: list[int] = []
         """The tensors that were themselves made to need a gradient, and so serve one call."""
 
@@ -77,7 +78,7 @@ class Performer:
 
     def _observe(self, call: Call, destination: Array | None) -> Outcome:
         driver, functions = self._driver, self._functions
-        spelling = self._adapter.spell(call)
+        spelling, self._room = self._adapter.spell(call), max(call.room, MAX_ELEMENTS)
         code = _compiled(spelling)
         used: dict[int, Placed] = {}
         if destination:
@@ -178,7 +179,7 @@ class Performer:
 
     def _is_absurd(self, results: Sequence[Any]) -> bool:
         """Whether their shapes are surely wrong, so that their elements need not travel."""
-        excess = sum([math.prod(getattr(y, "shape", ())) for y in results]) - MAX_ELEMENTS
+        excess = sum([math.prod(getattr(y, "shape", ())) for y in results]) - self._room
         inputs = (math.prod(placed.array.shape) for placed in self._placed.values())
         return excess > 0 and excess > MAX_EXPANSION * sum(inputs)
 

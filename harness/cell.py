@@ -48,7 +48,7 @@ class Batch(NamedTuple):
 def batches_of(
     op: str, dtype: str, seed: int, cases: int, known: Known | None = None
 ) -> list[Batch]:
-    own = known.of(op) if known else KnownOfOp([], None)
+    own = known.of(op) if known else KnownOfOp()
     return [
         Batch(op, dtype, seed, range(cases)[k : k + BATCH], own) for k in range(0, cases, BATCH)
     ]

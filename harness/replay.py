@@ -70,7 +70,7 @@ def _checked_again(run: Run, cell: Cell, executor: Executor) -> Tally:
 
     if run.sweep:
         route = route_for(None, executor)
-        return swept_cell(cell.op, cell.dtype, results, route, KnownOfOp([], None))
+        return swept_cell(cell.op, cell.dtype, results, route, KnownOfOp())
     tally, cases = (
         Tally(Cell(cell.op, cell.dtype)),
         run.cases_per_cell or OPS[cell.op].default_cases,

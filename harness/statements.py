@@ -38,8 +38,7 @@ def building(
 def _stretching(variable: str, array: Array, stretch: Stretch, dialect: Dialect) -> list[str]:
     """The statements that put a tile's repeats in its place."""
     exact = "float32" if array.dtype == "bfloat16" else array.dtype
-    times = [stretch.times if n == stretch.period else 1 for n in array.shape]
-    values = f"np.tile(tile, {times}).ravel()"
+    values = f"np.tile(tile, {stretch.counts(array.shape)}).ravel()"
     flat = dialect.tensor.format(values=values, dtype=array.dtype)
     return [
         f"tile = {dialect.to_numpy.format(tensor=variable)}.astype({exact!r})",

@@ -42,6 +42,10 @@ class Stretch(NamedTuple):
     def of(self, shape: Shape) -> Shape:
         return tuple(n * self.times if n == self.period else n for n in shape)
 
+    def counts(self, shape: Shape) -> list[int]:
+        """How often each axis repeats."""
+        return [self.times if n == self.period else 1 for n in shape]
+
 
 class Array(NamedTuple):
     """Two arguments that are the same Array object are passed as the same tensor."""

@@ -49,6 +49,8 @@ class Call(NamedTuple):
     """`out` is empty, and must be given the result's shape."""
     unknown: tuple[tuple[str, int], ...] = ()
     """The lengths that its graph must leave unknown: a tensor's name, and an axis from the end."""
+    room: int = 0
+    """How many elements its results have, if that may be more than any ordinary case's."""
 
     @property
     def inputs(self) -> dict[str, Any]:

@@ -90,6 +90,7 @@ class Context:
         "reading",
         "roundings",
         "stretch",
+        "sums_repeats",
         "takes_alternative",
     )
 
@@ -104,11 +105,14 @@ class Context:
         self.roundings = roundings_of(reading, profile.flushed)
         self.takes_alternative = takes_alternative
         self.has_alternative = False
-        self.may_refuse = False
+        self.may_refuse = self.sums_repeats = False
 
     def times(self, terms: int) -> int:
         """How often each term of a sum comes, which is more than once along a stretched axis."""
-        return self.stretch.times if self.stretch and terms % self.stretch.period == 0 else 1
+        if not self.stretch or terms % self.stretch.period:
+            return 1
+        self.sums_repeats = True
+        return self.stretch.times
 
 
 current: ContextVar[Context] = ContextVar("evaluation")

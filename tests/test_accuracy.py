@@ -1,7 +1,10 @@
 """An accuracy profile quiets what it declares, in composed ops too, and nothing else."""
 
+import json
+
 import pytest
 import torch
+from helpers import ROOT, findings_of
 from opparity import ParityError, check
 
 pytestmark = pytest.mark.filterwarnings("ignore::opparity.ParityWarning")
@@ -110,3 +113,12 @@ def test_tf32():
     with pytest.raises(ParityError):
         direct = supports | {"fixed": {"compute_mode": "donot_use_mm_for_euclid_dist"}}
         check(cdist, "cdist", supports=direct, accuracy={"matrix_precision": "tf32"})
+
+
+def test_a_setting_that_changes_arithmetic_is_recorded_and_sets_the_profile(tmp_path):
+    options = ["--ops", "cdist", "--dtypes", "float32", "--import", "lower_precision"]
+    known = ROOT / "known/pytorch-2.13-cpu.toml"
+    findings = findings_of("torch", *options, "--known", known, cwd=tmp_path)
+    run = json.loads((tmp_path / "opparity-run/run.json").read_text())
+    assert run["framework"]["float32_matmul"] == run["accuracy"]["matrix_precision"] == "bfloat16"
+    assert not [f for f in findings if (f["severity"], f["known"]) == ("error", "false")]

@@ -13,6 +13,7 @@ from ...reports.model import Cell, ErrorSize, Finding, Run
 from ..causes.symptoms import GROWTH, Error, widest
 from ..causes.triggers import common, from_words, in_words
 from .entries import Contents, Entry, Example, Sample, WorstError
+from .ranges import accepted_ranges
 
 _LONGEST_EXAMPLE = 4000
 """Characters. A longer one would drown the review, and its entry goes without."""
@@ -54,7 +55,7 @@ def accept(run: Run, old: Contents, reason: str) -> Accepted:
     entries = [after[name] for name in dict.fromkeys([*before, *sorted(after)]) if name in after]
     entries = [_sampled(entry, cells, samples.get(entry.op)) for entry in entries]
     return Accepted(
-        replace(old, finding=entries, sample=samples),
+        replace(old, finding=entries, sample=samples, sweep=accepted_ranges(run, old.sweep)),
         [entry for entry in entries if entry.id not in before],
         [entry for entry in entries if before.get(entry.id, entry) != entry],
         [entry for entry in removed if entry.id not in after],

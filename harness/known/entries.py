@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -19,6 +20,7 @@ from .stored_calls import StoredCall, Table, restored
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 20 * 2**20
+_Number = Annotated[str, msgspec.Meta(pattern=r"^-?(inf|nan|\d+(\.\d+)?(e[-+]?\d+)?)$")]
 
 
 class WorstError(Table, kw_only=True):
@@ -65,16 +67,32 @@ class Sample(Table, kw_only=True):
     warning: dict[str, int] = {}
 
 
+class KnownRange(Table, kw_only=True, frozen=True):
+    subject: str
+    kind: str
+    special: bool = False
+    low: _Number
+    high: _Number
+    inputs: int
+    ulps: float = 0.0
+
+
+Sweeps = dict[str, dict[str, list[KnownRange]]]
+"""By op and dtype."""
+
+
 class Contents(Table, kw_only=True):
     format_version: int
     finding: list[Entry] = []
     sample: dict[str, Sample] = {}
+    sweep: Sweeps = {}
 
 
 @dataclass(frozen=True)
 class KnownOfOp:
-    entries: list[Entry]
-    sample: Sample | None
+    entries: list[Entry] = field(default_factory=list)
+    sample: Sample | None = None
+    ranges: dict[str, list[KnownRange]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -84,7 +102,7 @@ class Known:
 
     def of(self, op: str) -> KnownOfOp:
         entries = [entry for entry in self.contents.finding if entry.op == op]
-        return KnownOfOp(entries, self.contents.sample.get(op))
+        return KnownOfOp(entries, self.contents.sample.get(op), self.contents.sweep.get(op, {}))
 
     def record(self, ops: set[str]) -> KnownFile:
         digest = hashlib.sha256(msgspec.json.encode(self.contents)).hexdigest()[:12]

@@ -19,7 +19,9 @@ _PREAMBLE = f"""\
 # Give each a reason; reasons and comments are kept.
 format_version = {FORMAT_VERSION}
 """
-_BLOCK = re.compile(r"^(?:[ \t]*#.*\n)*[ \t]*(?:\[\[ *finding *\]\]|\[ *sample\b)", re.MULTILINE)
+_BLOCK = re.compile(
+    r"^(?:[ \t]*#.*\n)*[ \t]*(?:\[\[ *finding *\]\]|\[ *(sample|sweep)\b)", re.MULTILINE
+)
 _WIDTH = 100
 
 
@@ -31,10 +33,12 @@ def write_known(path: Path, contents: Contents) -> None:
         block = blocks.get(entry.id) or tomlkit.parse("[[finding]]\n")
         _update(block["finding"][0], _fields(entry))
         parts.append(block.as_string())
-    for op, sample in contents.sample.items():
-        block = blocks.get(op) or tomlkit.parse(f"[sample.{tomlkit.key(op).as_string()}]\n")
-        _update(block["sample"][op], msgspec.to_builtins(sample))
-        parts.append(block.as_string())
+    for heading in ("sample", "sweep"):
+        for op, table in getattr(contents, heading).items():
+            key = tomlkit.key(op).as_string()
+            block = blocks.get(f"{heading}.{op}") or tomlkit.parse(f"[{heading}.{key}]\n")
+            _update(block[heading][op], msgspec.to_builtins(table))
+            parts.append(block.as_string())
     text = "\n".join(part.strip("\n") + "\n" for part in parts)
     if msgspec.convert(tomllib.loads(text), Contents) != contents:
         raise ValueError("its layout is not one table for each finding")
@@ -53,14 +57,14 @@ def write_known(path: Path, contents: Contents) -> None:
 
 
 def _blocks(text: str) -> tuple[str, dict[str, tomlkit.TOMLDocument]]:
-    """What precedes the tables, and each entry or sample with the comments above it."""
+    """What precedes the tables, and each of those with the comments above it."""
     starts = [match.start() for match in _BLOCK.finditer(text)] + [len(text)]
     blocks = {}
     for start, stop in zip(starts, starts[1:], strict=False):
         block = tomlkit.parse(text[start:stop].rstrip() + "\n")
         tables = block.unwrap()
-        for name in [entry["id"] for entry in tables.get("finding", [])] or tables["sample"]:
-            blocks[name] = block
+        ids = [entry["id"] for entry in tables.get("finding", [])]
+        blocks |= dict.fromkeys(ids or [f"{k}.{op}" for k in tables for op in tables[k]], block)
     return text[: starts[0]], blocks
 
 

@@ -80,7 +80,7 @@ class _Checker:
             self._tally.add_drafts([cause for cause in causes if cause.failures], self._executor)
 
     def check_stretched(self, ways: list[Way]) -> None:
-        cases = stretched_cases(ways, self._executor)
+        cases = stretched_cases(ways, self._terms, self._executor)
         if not cases:
             self._cell.skipped.append(
                 f"{BEYOND}, as no call that can be so large passes when small"

@@ -19,7 +19,7 @@ from ...protocol.arrays import Array, Shape, Stretch, map_arrays, named_arrays
 from ...protocol.calls import Call
 from ...protocol.dialect import NO_LIMITS
 from ...protocol.dtypes import DTYPES, DType
-from ...reference_impls.elements import packed
+from ...reference_impls.elements import packed, widened
 from ...reference_impls.rules import Refusal, Unspecified
 from ..oracle import Oracle
 from ..planning import Check, Terms
@@ -46,22 +46,30 @@ class Way(NamedTuple):
         grown = (x for x in self.tensors.values() if id(x) in self.axes)
         return max(math.prod(x.shape) // x.shape[self.axes[id(x)]] for x in grown)
 
+    @property
+    def is_full(self) -> bool:
+        """With an axis of length 1, a tensor is much like one of a lower rank."""
+        return all(1 not in x.shape for x in self.tensors.values())
+
+    @property
+    def is_lone(self) -> bool:
+        """With one tensor that has axes, an op of several may do no more than copy."""
+        return sum(bool(x.shape) for x in self.tensors.values()) < 2
+
     def with_length(self, length: int) -> dict[str, Any]:
         """The same slices come in the same places of all tensors, which keeps the case valid."""
-        drawn = np.random.RandomState(0).randint(2**30, size=length)
-        return self.changed(lambda x, axis: np.take(x, drawn % x.shape[axis], axis))
+        random = np.random.default_rng(0)
+        drawn = random.integers(2**30, size=length)
 
-    def changed(self, change: Any) -> dict[str, Any]:
         def grown(x: Array) -> Array:
-            return reshaped(x, change, self.axes[id(x)]) if id(x) in self.axes else x
+            axis, dtype = self.axes[id(x)], DTYPES[x.dtype]
+            values = np.take(widened(x).reshape(x.shape), drawn % x.shape[axis], axis)
+            if dtype.inexact:  # A few values that come over and over would all round alike.
+                values *= random.uniform(0.75, 1.25, values.shape)
+            return Array(x.dtype, values.shape, packed(values, dtype))
 
-        tensors = {id(x): grown(x) for x in self.tensors.values()}
+        tensors = {id(x): grown(x) if id(x) in self.axes else x for x in self.tensors.values()}
         return map_arrays(lambda x: tensors[id(x)], self.arguments)
-
-
-def reshaped(x: Array, change: Any, axis: int) -> Array:
-    bits = change(x.storage(), axis)
-    return Array(x.dtype, bits.shape, bits.tobytes())
 
 
 def ways_of(op: Op, dtype: DType, seed: int, terms: Terms) -> Iterator[Way]:
@@ -120,6 +128,7 @@ def trial_with(
         return None
     if oracle.strict.context.may_refuse:
         return None
+    call = call._replace(room=sum(y.size for y in oracle.strict.outputs))
     if differentiate and all(y.dtype.inexact for y in oracle.strict.outputs):
         oracle.upstream = tuple(_upstream(y.shape, y.dtype) for y in oracle.strict.outputs)
         call = call._replace(differentiate=differentiate, upstream=oracle.upstream)
@@ -127,7 +136,7 @@ def trial_with(
 
 
 def _upstream(shape: Shape, dtype: DType) -> Array:
-    values = np.random.RandomState(1).standard_normal(math.prod(shape) * (1 + dtype.is_complex))
+    values = np.random.default_rng(1).standard_normal(math.prod(shape) * (1 + dtype.is_complex))
     return Array(
         dtype.name, shape, packed(values.view(complex) if dtype.is_complex else values, dtype)
     )

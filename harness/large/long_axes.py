@@ -11,7 +11,7 @@ from .lengthening import Way, trial_with
 
 LENGTH = 2**16 + 3
 _WIDEST = 64
-"""Elements of a slice. Those that are wider are taken only if the scope's multiples ask for it."""
+"""Elements of a slice. A wider one is taken only if there is no other."""
 
 Axis = tuple[str, int, int]
 """A parameter, its rank, and one of its axes."""
@@ -21,23 +21,32 @@ def long_trials(ways: list[Way], terms: Terms, most_elements: int) -> Iterator[T
     """One for each axis of each parameter at each rank, or else in words what does not fit."""
     step, done = math.lcm(*terms.scope.multiples), set[Axis]()
     length = -(-LENGTH // step) * step
-    too_large: dict[Axis, None] = {}
-    # With one other element, most layouts are the same as a flat one.
-    for way in sorted(ways, key=lambda way: (not _is_full(way), way.width)):
+    too_large: set[Axis] = set()
+    for way in sorted(
+        ways, key=lambda way: (way.width > _WIDEST, not way.is_full, way.is_lone, way.width)
+    ):
         axes = _axes_of(way)
-        if axes <= done or not trial_with(way.op, way.with_length(7 * step), terms, False):
+        growth = None if axes <= done else _growth(way, terms, step)
+        if growth is None:
             continue
-        if way.width * length > most_elements:
-            too_large |= dict.fromkeys(axes)
+        if growth * length > most_elements:
+            too_large |= axes
         elif trial := trial_with(way.op, way.with_length(length), terms, with_gradients=True):
             done |= axes
             yield trial
-    for name, rank, axis in sorted(too_large.keys() - done):
+    for name, rank, axis in sorted(too_large - done):
         yield f"{length:,} along axis {axis} of {name} at rank {rank}, for lack of memory"
 
 
-def _is_full(way: Way) -> bool:
-    return way.width <= _WIDEST and all(1 not in x.shape for x in way.tensors.values())
+def _growth(way: Way, terms: Terms, step: int) -> int | None:
+    """The elements that each slice adds to the largest tensor, unless they come ever faster."""
+    sizes = []
+    for length in (16 * step, 32 * step, 48 * step):
+        if not (trial := trial_with(way.op, way.with_length(length), terms, with_gradients=False)):
+            return None
+        sizes.append(trial.result_size)
+    added = sizes[1] - sizes[0]
+    return max(way.width, added // (16 * step)) if sizes[2] - sizes[1] == added else None
 
 
 def _axes_of(way: Way) -> set[Axis]:

@@ -27,7 +27,7 @@ from ..oracle import GRADIENTS, OUTPUTS, Oracle
 from ..planning import Terms
 from ..settings import LARGE_PATIENCE
 from ..trial import Trial, verdict_of
-from .lengthening import Way, reshaped, trial_with
+from .lengthening import Way, trial_with
 
 ELEMENTS = 2**31 + 2**26
 """Of the largest input at least, so that millions of them lie past a 32-bit index."""
@@ -47,31 +47,24 @@ class Stretched(NamedTuple):
         return trial_with(self.way.op, arguments, terms, with_gradients, self.stretch)
 
 
-def stretched_cases(ways: list[Way], executor: Executor) -> list[Stretched]:
-    """One whose outputs have the long axis and one that reduces it, if the op has such cases."""
-    terms = executor.terms(ways[0].op) if ways else Terms()
+def stretched_cases(ways: list[Way], terms: Terms, executor: Executor) -> list[Stretched]:
+    """One that takes the long axis slice by slice, and one that reduces it, if there are such."""
     period = PERIOD * math.lcm(*terms.scope.multiples)
-    sorts: dict[bool, list[tuple[float, Stretched]]] = {True: [], False: []}
+    sorts: dict[bool, list[tuple[tuple[bool, float], Stretched]]] = {True: [], False: []}
     for way in ways:
-        if any(1 in x.shape for x in way.tensors.values()):
-            continue
         case = Stretched(way, Stretch(period, -(-ELEMENTS // (way.width * period))))
-        if trial := case.trial(terms, with_gradients=False):
-            keeps = any(period in y.shape for y in _results(trial))
-            share = (
-                bytes_for(trial)
-                / ELEMENTS
-                / DTYPES[next(iter(way.tensors.values())).dtype].itemsize
-            )
-            sorts[keeps].append((max(share, _FRUGAL), case))
-    chosen = []
-    for cases in sorts.values():
-        cases.sort(key=lambda pair: pair[0])
-        periodic = (case for _, case in cases if _is_periodic(case, terms))
-        tried = islice(periodic, _MOST_TRIED)
-        chosen += islice(
-            (c for c in tried if warnings_when_small(c, executor, False) is not None), 1
-        )
+        if way.is_full and (trial := case.trial(terms, with_gradients=False)):
+            has_axis = any(period in y.shape for y in _results(trial))
+            keeps = has_axis and not (trial.oracle and trial.oracle.strict.context.sums_repeats)
+            itemsize = DTYPES[next(iter(way.tensors.values())).dtype].itemsize
+            share = bytes_for(trial) / (ELEMENTS * itemsize)
+            sorts[keeps].append(((way.is_lone, max(share, _FRUGAL)), case))
+    chosen: list[Stretched] = []
+    for ranked in sorts.values():
+        ranked.sort(key=lambda pair: pair[0])
+        tried = islice((case for _, case in ranked if _is_periodic(case, terms)), _MOST_TRIED)
+        sound = (case for case in tried if warnings_when_small(case, executor, False) is not None)
+        chosen += islice(sound, 1)
     return chosen
 
 
@@ -95,36 +88,28 @@ def _is_periodic(case: Stretched, terms: Terms) -> bool:
     """Whether three repeats, written out, give what the reference makes of their tile."""
     thrice = Stretch(case.stretch.period, 3)
     tile = case._replace(stretch=thrice).trial(terms, with_gradients=True)
-    if tile is None or any(y.shape.count(thrice.period) > 1 for y in _results(tile)):
+    if not tile or any(y.shape.count(thrice.period) > 1 for y in _results(tile)):
         return False
+
+    def tiled(values: np.ndarray) -> np.ndarray:
+        return np.tile(values, thrice.counts(values.shape))
 
     def written_out(x: Array) -> Array:
-        has_it = thrice.period in x.shape
-        return reshaped(x, _thrice, x.shape.index(thrice.period)) if has_it else x
+        return Array(x.dtype, thrice.of(x.shape), tiled(x.storage()).tobytes())
 
     arrays = {id(x): written_out(x) for x in named_arrays(tile.call.arguments).values()}
-    whole = trial_with(
-        tile.op, map_arrays(lambda x: arrays[id(x)], tile.call.arguments), terms, True
-    )
-    if whole is None or whole.oracle is None:
+    arguments = map_arrays(lambda x: arrays[id(x)], tile.call.arguments)
+    whole = trial_with(tile.op, arguments, terms, with_gradients=True)
+    if not (whole and whole.oracle and tile.oracle):
         return False
-    shapes = [
-        [y.shape for y in trial.oracle.strict.outputs] for trial in (tile, whole) if trial.oracle
-    ]
-    if list(map(thrice.of, shapes[0])) != shapes[1]:
+    shapes = [thrice.of(y.shape) for y in tile.oracle.strict.outputs]
+    if shapes != [y.shape for y in whole.oracle.strict.outputs]:
         return False
     whole.oracle.upstream = tuple(map(written_out, tile.call.upstream))
-    for part, full in zip(_results(tile), _results(whole), strict=True):
-        values = part.values.reshape(part.shape)
-        if thrice.period in part.shape:
-            values = _thrice(values, part.shape.index(thrice.period))
-        if not np.allclose(values.ravel(), full.values, 1e-9, 1e-12, equal_nan=True):
-            return False
-    return True
-
-
-def _thrice(values: np.ndarray, axis: int) -> np.ndarray:
-    return np.concatenate([values] * 3, axis)
+    return all(
+        np.allclose(tiled(y.values.reshape(y.shape)).ravel(), full.values, 1e-9, 1e-12, True)
+        for y, full in zip(_results(tile), _results(whole), strict=True)
+    )
 
 
 def warnings_when_small(

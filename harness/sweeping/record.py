@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ...protocol.dtypes import DType
 from ...reference_impls.kernels.formats import ulps_in_one
-from ...reports.model import Curve, FailingRange, Sweep, SweptInput
+from ...reports.model import SEVERITIES, Curve, FailingRange, Sweep, SweptInput
 from ..example import digits_of
 from .inputs import BINS, Inputs
 from .measures import Failing, Measures, Place, Point, Sort, worse
@@ -42,19 +42,19 @@ def _curve(inputs: Inputs, measures: Measures, result: int, subject: str) -> Cur
     points = [measures.worst.get(Place(result, k)) for k in _ASCENDING]
     worst = max(filter(None, points), key=lambda point: point.ulps, default=None)
     sorts = sorted({sort for place, sort in measures.failing if place.result == result})
+    ranges = [r for sort in sorts for r in _ranges(inputs, measures, result, sort)]
     return Curve(
         subject,
         worst and _shown(worst, inputs),
         [point and _short(point.ulps) for point in points],
         [point and _short(_allowed(point, inputs.dtype)) for point in points],
-        [r for sort in reversed(sorts) for r in _ranges(inputs, measures, result, sort)],
+        sorted(ranges, key=lambda r: (SEVERITIES[r.kind] != "error", -r.inputs)),
     )
 
 
 def _ranges(inputs: Inputs, measures: Measures, result: int, sort: Sort) -> Iterator[FailingRange]:
     """Neighbouring bins with such failures are one range."""
     bins = [measures.failing.get((Place(result, k), sort)) for k in _ASCENDING]
-    kind = {"wrong": "gradient" if result else "value"}.get(sort.explanation, sort.explanation)
     for is_failing, group in groupby(range(BINS), lambda position: bins[position] is not None):
         positions = list(group)
         parts: list[Failing] = [part for k in positions if (part := bins[k])]
@@ -67,7 +67,7 @@ def _ranges(inputs: Inputs, measures: Measures, result: int, sort: Sort) -> Iter
         for part in parts:
             worst = worse(worst, part.worst)
         yield FailingRange(
-            kind,
+            _kind_of(result, sort),
             sort.is_special,
             _text(inputs.values(low)[0], inputs.dtype),
             _text(inputs.values(high)[0], inputs.dtype),
@@ -75,6 +75,16 @@ def _ranges(inputs: Inputs, measures: Measures, result: int, sort: Sort) -> Iter
             (positions[0], positions[-1] + 1),
             _shown(worst, inputs),
         )
+
+
+def range_at(curve: Curve, place: Place, sort: Sort) -> FailingRange:
+    wanted, position = (_kind_of(place.result, sort), sort.is_special), _ASCENDING.index(place.bin)
+    alike = (failing for failing in curve.ranges if (failing.kind, failing.is_special) == wanted)
+    return next(failing for failing in alike if position in range(*failing.bins))
+
+
+def _kind_of(result: int, sort: Sort) -> str:
+    return {"wrong": "gradient" if result else "value"}.get(sort.explanation, sort.explanation)
 
 
 def _shown(point: Point, inputs: Inputs) -> SweptInput:

@@ -72,7 +72,7 @@ def swept_cells(
             stack.close()
             pool = stack.enter_context(closing(Jobs(settings, jobs)))
         for op, dtype in cells:
-            own = known.of(op) if known else KnownOfOp([], None)
+            own = known.of(op) if known else KnownOfOp()
             # Compiling for a GPU takes longer than so few inputs do on a CPU.
             is_small = Inputs(op, dtype).count <= HOST_RUN and not settings.reference_device
             results = partial(pool.results, ahead=2)

@@ -2,6 +2,8 @@
 
 A number is a pair (value, error). An infinite error means that nothing is known. A NaN or an
 infinity with error 0 is certain: an implementation must give the same.
+
+The busiest code joins its conditions by `&` and `|`: branches make the CPU's vector code slow.
 """
 
 from __future__ import annotations
@@ -42,17 +44,16 @@ def operand(values: Reals, bounds: Reals, index: int, r: Rounding) -> Number:
 def as_operand(value: float, error: float, r: Rounding) -> Number:
     """A number as arithmetic sees it: a lenient reading may round or flush an exact one."""
     size = abs(value)
-    if error == 0.0 and size < math.inf:
-        error = size if size < r[FLUSH] else size * r[INPUT]
-    return value, error
+    own = size if size < r[FLUSH] else size * r[INPUT]
+    return value, own if (error == 0.0) & (size < math.inf) else error
 
 
 @device_function
 def in_range(value: float, error: float, r: Rounding) -> Number:
     """The result of finite operands, after what underflow or overflow may do to it."""
     size = abs(value)
-    if 0.0 < size < r[NORMAL]:
-        error += max(r[TINY], size if size < r[FLUSH] else 0.0)
+    lost = max(r[TINY], size if size < r[FLUSH] else 0.0)
+    error += lost if (size > 0.0) & (size < r[NORMAL]) else 0.0
     return value, error if size + error <= r[HUGE] else UNKNOWN
 
 
@@ -81,7 +82,7 @@ def is_finite(value: float) -> bool:
 
 @device_function
 def straddles_zero(value: float, error: float) -> bool:
-    return error > 0.0 and not abs(value) > error
+    return (error > 0.0) & (not abs(value) > error)
 
 
 @device_function

@@ -11,6 +11,7 @@ from .launch import device_function, treated
 BITS = {2: np.dtype("int16"), 4: np.dtype("int32")}
 """What holds a narrow float's bits, by its size."""
 _BIAS, _FRACTION = 1023, 52
+_SIGN, _INFINITY = -(2**63), (2 * _BIAS + 1) << _FRACTION
 
 
 @treated(on_cuda="double_as_longlong")
@@ -30,6 +31,12 @@ def exponent_of(x: float) -> int:
 
 
 @device_function
+def rough_log(x: float) -> float:
+    """Of a positive, normal x. It is up to 0.06 too low."""
+    return (_bits_of(x) * 2.0**-_FRACTION - _BIAS) * math.log(2.0)
+
+
+@device_function
 def power_of_two(exponent: int) -> float:
     """A normal one."""
     return _from_bits((exponent + _BIAS) << _FRACTION)
@@ -40,9 +47,8 @@ def decoded(bits: int, digits: int, max_exponent: int) -> float:
     """The number that signed bits stand for in a format that is narrower than float64."""
     infinity = (2 * max_exponent + 1) << (digits - 1)
     size = bits & (infinity + (1 << (digits - 1)) - 1)
-    value = _from_bits(size << (_FRACTION + 1 - digits)) * power_of_two(_BIAS - max_exponent)
-    value = value if size < infinity else math.inf if size == infinity else math.nan
-    return -value if bits < 0 else value
+    wide = size << (_FRACTION + 1 - digits) | bits & _SIGN | (_INFINITY if size >= infinity else 0)
+    return _from_bits(wide) * power_of_two(_BIAS - max_exponent)
 
 
 @device_function

@@ -32,6 +32,8 @@ Term = Callable[[Any, int, Rounding], Number]
 """(its source, the term's number, rounding)."""
 
 _NO_PARTS = np.empty(0)
+_NEAR_FLOAT64 = 2.0**-40
+"""Beside a larger roundoff, that of a segment's plain sum in float64 is nothing."""
 
 
 def span_of_segments() -> int:
@@ -54,12 +56,12 @@ def summariser(term: Term) -> Callable[[Any, int, int, Rounding], Summary]:
         for k in range(start, stop):
             value, error = term(source, k, r)
             total, size, errors = plus(total, value), plus(size, abs(value)), plus(errors, error)
-            terms = plus(terms, 1.0 if value != 0.0 or error != 0.0 else 0.0)
+            terms = plus(terms, 1.0 if (value != 0.0) | (error != 0.0) else 0.0)
             strays = plus(strays, 0.0 if is_finite(value) else 1.0)
         # Terms rounded to this number's last place add up exactly in any order, and leave so little
         # that the reference's own error does not grow with the length.
         coarse = 4.0 * size
-        if terms > 2.0 and is_finite(2.0 * coarse):
+        if r[INNER] < _NEAR_FLOAT64 and terms > 2.0 and is_finite(2.0 * coarse):
             total = 0.0
             for k in range(start, stop):
                 value = term(source, k, r)[0]
@@ -151,11 +153,11 @@ def _join(
 
 
 def summed(
-    first: Kernel, outputs: int, length: int, dtype: DType, *source: Any, span: int = 0
+    first: Kernel, outputs: int, length: int, dtype: DType, *source: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values and bounds. `first` takes `_join`'s parameters up to the rounding, then `source`."""
     context, values, bounds = current.get(), empty(outputs), empty(outputs)
-    r, times, span = context.roundings[dtype], context.times(length), span or span_of_segments()
+    r, times, span = context.roundings[dtype], context.times(length), span_of_segments()
     while length > span:
         segments = -(-length // span)
         parts = empty(outputs * segments * _WIDTH)

@@ -33,23 +33,18 @@ def approximate(value: float, dtype: DType) -> Tensor:
 
 @device_function
 def add_numbers(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
-    if not (is_finite(a) and is_finite(b)):
-        return certain(a + b, ea + eb)
-    error = ea + eb
-    if ea <= abs(a) * r[INPUT] and eb <= abs(b) * r[INPUT]:
-        # Rounding two inputs never parts equal ones or joins unequal ones: that crosses a kink.
-        error = min(error, abs(a + b) / 2)
-    return rounded(a + b, error, r)
+    # Rounding two inputs never parts equal ones or joins unequal ones: that crosses a kink.
+    are_inputs = (ea <= abs(a) * r[INPUT]) & (eb <= abs(b) * r[INPUT])
+    value, error = rounded(a + b, min(ea + eb, abs(a + b) / 2 if are_inputs else math.inf), r)
+    return value, error if is_finite(a) & is_finite(b) else certain(value, ea + eb)[1]
 
 
 @device_function
 def divide_numbers(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
-    value = a / b
-    if straddles_zero(b, eb) and is_finite(b) or b == 0.0 and straddles_zero(a, ea) and a == a:
-        return value, UNKNOWN
-    if b == 0.0 or (a == 0.0 and ea == 0.0) or not (is_finite(a) and is_finite(b)):
-        return certain(value, ea + eb)
-    return rounded_nonzero(value, (ea + abs(value) * eb) / (abs(b) - eb), r)
+    value, error = rounded_nonzero(a / b, (ea + abs(a / b) * eb) / (abs(b) - eb), r)
+    is_fixed = (b == 0.0) | (a == 0.0) & (ea == 0.0) | (not is_finite(a) & is_finite(b))
+    is_lost = straddles_zero(b, eb) & is_finite(b) | (b == 0.0) & straddles_zero(a, ea) & (a == a)
+    return value, UNKNOWN if is_lost else certain(value, ea + eb)[1] if is_fixed else error
 
 
 @binary(lambda g, *_: g, lambda g, *_: g)
@@ -70,11 +65,12 @@ def subtract_integers(a: int, ea: float, b: int, eb: float, r: Rounding) -> tupl
 
 @device_function
 def multiply_numbers(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
-    if abs(a) == math.inf and straddles_zero(b, eb) or abs(b) == math.inf and straddles_zero(a, ea):
-        return a * b, UNKNOWN
-    if (a == 0.0 and ea == 0.0) or (b == 0.0 and eb == 0.0) or not (is_finite(a) and is_finite(b)):
-        return certain(a * b, ea + eb)
-    return rounded_nonzero(a * b, abs(a) * eb + abs(b) * ea + ea * eb, r)
+    value, error = rounded_nonzero(a * b, abs(a) * eb + abs(b) * ea + ea * eb, r)
+    has_zero = (a == 0.0) & (ea == 0.0) | (b == 0.0) & (eb == 0.0)
+    is_fixed = has_zero | (not is_finite(a) & is_finite(b))
+    is_lost = (abs(a) == math.inf) & straddles_zero(b, eb)
+    is_lost |= (abs(b) == math.inf) & straddles_zero(a, ea)
+    return value, UNKNOWN if is_lost else certain(value, ea + eb)[1] if is_fixed else error
 
 
 @binary(lambda g, y, a, b: multiply(g, b), lambda g, y, a, b: multiply(g, a))

@@ -20,19 +20,18 @@ _FLAG = np.dtype("uint8")
 @device_function
 def _gap(actual: float, expected: float, bound: float, largest: float, signed_zeros: int) -> float:
     """How far apart two reals are. An infinity stands for all the numbers that round to it."""
-    if actual == expected:
-        flipped = signed_zeros > 0 and math.copysign(1.0, actual) != math.copysign(1.0, expected)
-        return math.inf if flipped else 0.0
-    if actual != actual and expected != expected:
-        return 0.0
-    if abs(actual) == math.inf and is_finite(expected):
-        return 0.0 if math.copysign(1.0, actual) * expected + bound > largest else math.inf
-    return abs(actual - expected)
+    sign, equal = math.copysign(1.0, actual), actual == expected
+    overflows = (
+        (abs(actual) == math.inf) & is_finite(expected) & (sign * expected + bound > largest)
+    )
+    alike = equal | (actual != actual) & (expected != expected) | overflows
+    flipped = (signed_zeros > 0) & equal & (sign != math.copysign(1.0, expected))
+    return math.inf if flipped else 0.0 if alike else abs(actual - expected)
 
 
 @device_function
 def breaks(actual: float, expected: float, bound: float, largest: float, signed_zeros: int) -> bool:
-    return not (_gap(actual, expected, bound, largest, signed_zeros) <= bound or bound == math.inf)
+    return not (_gap(actual, expected, bound, largest, signed_zeros) <= bound) | (bound == math.inf)
 
 
 @kernel()
@@ -82,6 +81,8 @@ def outside(actual: Array, expected: Tensor, *, signed_zeros: bool) -> np.ndarra
     """
     dtype, size, values = expected.dtype, expected.size, expected.values
     flags = empty(size, _FLAG)
+    if getattr(actual.data, "nbytes", len(actual.data)) != size * dtype.itemsize:
+        raise ValueError(f"a result has not the bytes of {size} elements of {dtype}")
     if not dtype.inexact:
         _unequal(size, flags, widened(actual), values)
         return flags.view(bool)

@@ -8,15 +8,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..kernels.errors import Number, as_operand, element
+from ..kernels.errors import Number, element
 from ..kernels.launch import Kernel, Reals, device_function, named_after
 from ..kernels.sums import deliver, segment_of, summariser, summed
 from ..readings import Rounding
 from ..tensor import Tensor
 from .arithmetic import add_numbers, multiply_numbers
+from .maps import unary
 
 PairSums = Callable[[Tensor, Tensor], Tensor]
 """To the shape (batch, the first's rows, the second's rows). No gradient flows through it."""
+
+
+@unary(None)
+def _as_read(x: float, error: float, r: Rounding) -> Number:
+    """Once for each element, and not for each of its terms."""
+    return x, error
 
 
 def pair_sums(function: Callable[..., Number]) -> PairSums:
@@ -25,9 +32,7 @@ def pair_sums(function: Callable[..., Number]) -> PairSums:
     def term(source: Any, k: int, r: Rounding) -> Number:
         a, ea, first, b, eb, second = source
         (x, ex), (y, ey) = element(a, ea, first + k), element(b, eb, second + k)
-        (x, ex), (y, ey) = as_operand(x, ex, r), as_operand(y, ey, r)
-        value, error = function(x, ex, y, ey, r)
-        return as_operand(value, error, r)
+        return function(x, ex, y, ey, r)
 
     summarise = summariser(named_after(device_function(function), term, "_term"))
 
@@ -57,6 +62,7 @@ def pair_sums(function: Callable[..., Number]) -> PairSums:
 
     def apply(a: Tensor, b: Tensor) -> Tensor:
         (batch, a_rows, columns), b_rows = a.shape, b.shape[1]
+        a, b = _as_read(a), _as_read(b)
         source = a.values, a.bounds, b.values, b.bounds, a_rows, b_rows
         sums = summed(kernel, batch * a_rows * b_rows, columns, a.dtype, *source)
         return Tensor(a.dtype, (batch, a_rows, b_rows), *sums)
@@ -78,5 +84,4 @@ def absolute_differences(a: float, ea: float, b: float, eb: float, r: Rounding) 
 @pair_sums
 def squared_differences(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     difference, error = add_numbers(a, ea, -b, eb, r)
-    difference, error = as_operand(difference, error, r)
     return multiply_numbers(difference, error, difference, error, r)

@@ -16,9 +16,6 @@ from .arithmetic import divide
 from .casts import by_components
 from .movement import broadcast_to, permute, reshape
 
-_COLUMN_SPAN = 64
-"""Neighbouring columns share their cache lines, and this many stay there meanwhile."""
-
 
 @summariser
 def _strided(source: Any, k: int, r: Rounding) -> Number:
@@ -61,8 +58,7 @@ def sum_over(x: Tensor, axes: Sequence[int]) -> Tensor:
         kept = [axis for axis in range(x.ndim) if axis not in axes]
         return reshape(sum_over(permute(x, kept + axes), range(len(kept), x.ndim)), shape)
     length, inner = math.prod(x.shape[first : last + 1]), math.prod(x.shape[last + 1 :])
-    source, span = (x.values, x.bounds, inner), _COLUMN_SPAN if inner > 16 else 0
-    values, bounds = summed(_sum, math.prod(shape), length, x.dtype, *source, span=span)
+    values, bounds = summed(_sum, math.prod(shape), length, x.dtype, x.values, x.bounds, inner)
     return Tensor(x.dtype, shape, values, bounds).derived((x,), _SUM_RULES)
 
 

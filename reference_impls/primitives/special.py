@@ -8,6 +8,7 @@ import numpy as np
 
 from ..kernels.elementary import log_of, sin_pi
 from ..kernels.errors import UNKNOWN, Number, certain, in_range, is_finite, two_sum
+from ..kernels.formats import rough_log
 from ..kernels.launch import device_function
 from ..readings import HALF, INNER, WORST, Rounding
 from ..tensor import Tensor
@@ -44,18 +45,23 @@ def _digamma(x: float) -> float:
         past = _past_integer(x)
         pole = math.pi * sin_pi(0.5 - abs(past)) / sin_pi(past)
         x = 1.0 - x
-    # Near the positive zero this sum cancels the logarithm, so its roundings are kept.
-    harmonic = lost = 0.0
-    for step in range(_STEPS):
-        harmonic, residue = two_sum(harmonic, 1.0 / (x + step))
-        lost += residue
+    # Terms go in pairs, which halves the divisions. Beside so large an x they are nothing.
+    rest, near = 0.0, min(x, 1e100)
+    for pair in range(_STEPS // 2 - 1):
+        low, high = near + (_STEPS - 2 - 2 * pair), near + (_STEPS - 1 - 2 * pair)
+        rest += (low + high) / (low * high)
+    # Near the positive zero this sum cancels the logarithm, so its last roundings are kept.
+    harmonic, lost = two_sum(1.0 / (x + 1.0), rest)
+    harmonic, residue = two_sum(1.0 / x, harmonic)
+    lost += residue
     x, residue = two_sum(x, float(_STEPS))
-    lost -= residue / x
-    z = 1.0 / (x * x)
+    w = 1.0 / x
+    lost -= residue * w
+    z = w * w
     tail = 1 / 240 - z * (1 / 132 - z * (691 / 32760 - z / 12))
     series = z * (1 / 12 - z * (1 / 120 - z * (1 / 252 - z * tail)))
     leading, residue = two_sum(log_of(x), -harmonic)
-    small = residue - lost - series - 0.5 / x
+    small = residue - lost - series - 0.5 * w
     return leading + small - pole if is_finite(leading) else leading
 
 
@@ -64,13 +70,16 @@ def _trigamma(x: float) -> float:
     reflected, pole = x < -0.5, math.pi / sin_pi(_past_integer(x))
     if reflected:
         x = 1.0 - x
-    w = 1.0 / (x + _STEPS)
+    far, residue = two_sum(x, float(_STEPS))
+    w = 1.0 / far
     z = w * w
     tail = 1 / 30 - z * (5 / 66 - z * (691 / 2730 - z * (7 / 6 - z * 3617 / 510)))
-    value = w + z * (0.5 + w * (1 / 6 - z * (1 / 30 - z * (1 / 42 - z * tail))))
-    for step in range(_STEPS):
+    # The smallest terms come first, and for a large x those are all but w.
+    value = z * (0.5 - residue + w * (1 / 6 - z * (1 / 30 - z * (1 / 42 - z * tail))))
+    for step in range(_STEPS - 1):
         term = 1.0 / (x + (_STEPS - 1 - step))
         value += term * term
+    value = (value + w) + (1.0 / x) * (1.0 / x)
     return pole * pole - value if reflected else value
 
 
@@ -87,7 +96,7 @@ def digamma(x: float, error: float, value: float, spread: float, r: Rounding) ->
     # Near each zero, terms of about the constant's size cancel. Reflecting takes more roundings.
     allowance = 2.0 * abs(value) + 4.0
     if x < 0.0:
-        allowance = 4.0 * abs(value) + 6.0 + 2.0 * math.log(1.0 - x)
+        allowance = 4.0 * abs(value) + 6.0 + 2.0 * rough_log(1.0 - x)
     return _approximated(value, spread, allowance, r)
 
 

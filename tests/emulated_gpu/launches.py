@@ -18,6 +18,7 @@ from opparity.reference_impls.kernels import cuda
 from opparity.reference_impls.kernels.cpu import source_digest
 
 real_grid_of = cuda.grid_of
+FIRST_BLOCK = 0
 
 _ERROR = "__numba_cuda_mlir_error_code"
 _RUNNER = """
@@ -63,8 +64,8 @@ def install():
 
 
 class Grid:
-    def __init__(self, kernel, first_block=0):
-        self.kernel, self.first_block = kernel, first_block
+    def __init__(self, kernel):
+        self.kernel = kernel
 
     def __getitem__(self, configuration):
         blocks, threads = configuration
@@ -77,7 +78,7 @@ class Grid:
             arrays = [x.memory for x in arguments if isinstance(x, cupy.ndarray)]
             uploads = [x for x in arrays if isinstance(x.base, cupy.Upload)]
             before = [x.tobytes() for x in uploads]
-            run(self.first_block, blocks, threads, count, *_flattened(arguments))
+            run(FIRST_BLOCK, blocks, threads, count, *_flattened(arguments))
             assert error.value == 0, f"{self.kernel.name} raised error {error.value}"
             assert before == [x.tobytes() for x in uploads], f"{self.kernel.name} wrote to a copy"
 
