@@ -25,6 +25,8 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/kernels.py
+	$(BIN)/python benchmarks/sweeps.py
 	$(BIN)/python benchmarks/decisive.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/interfaces.py

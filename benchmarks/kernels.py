@@ -15,6 +15,7 @@ import scipy.special
 import torch
 from opparity.protocol.arrays import Array
 from opparity.protocol.dtypes import DTYPES, DType, float32, float64
+from opparity.protocol.processes import keep_freed_memory
 from opparity.reference_impls.kernels.devices import on, placed
 from opparity.reference_impls.ops.distances import cdist
 from opparity.reference_impls.primitives import arithmetic, exponentials, special
@@ -123,6 +124,7 @@ def print_special_functions() -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     current.set(Context(STRICT))
     with on(DEVICE):
         print_kernels()

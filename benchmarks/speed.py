@@ -33,8 +33,8 @@ def resident_megabytes(pid: int) -> float:
     return own / 1024 + sum(resident_megabytes(int(child)) for child in children)
 
 
-def start(arguments: str, folder: str, cache: str) -> subprocess.Popen[bytes]:
-    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+def start(arguments: str, folder: str, cache: str = "") -> subprocess.Popen[bytes]:
+    environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
     command = [COMMAND, *arguments.split()]
     return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..protocol.calls import Call
-from ..protocol.processes import die_with_parent, write_all
+from ..protocol.processes import die_with_parent, keep_freed_memory, write_all
 from .driver import Driver
 from .errors import MAX_MESSAGE, Inexpressible, Unavailable, located
 from .graphs import Functions
@@ -44,6 +44,7 @@ def host(target: dict[str, Any], notices: Connection, requests: int, replies: in
     # Keeps the collector from walking, and so copying, the framework's objects in every fork.
     gc.freeze()
     gc.set_threshold(20_000)
+    keep_freed_memory()
     # Importing a framework takes seconds and forking takes milliseconds, so fresh workers are forks
     # of this one. That is only safe while there is a single thread and no device context.
     while target["device"] == "cpu" and _is_single_threaded():

@@ -18,7 +18,7 @@ from .causes.symptoms import Failure, error_size, printable, widest
 from .causes.triggers import code_paths, common, from_words, in_words
 from .example import Example, make_example
 from .execution import Executor
-from .known.stored_calls import stored
+from .known.stored_calls import LARGEST_STORAGE, stored
 from .shrinking.calls import in_dtype, retried
 from .trial import remembered_verdict
 
@@ -76,7 +76,10 @@ def _draft(cause: Cause, name: str, dtype: DType, executor: Executor) -> Draft:
     op, example = trial.op, make_example(failure, cause.note, executor.backend, cause.window)
     own = (op.name, f"{op.name}_", op.module)
     forms = [f.trial.call.form for f in sorted(cause.failures or [failure], key=lambda f: f.case)]
-    elsewhere = _in_each_dtype(cause, dtype, executor) if cause.is_repeatable else {}
+    can_be_stored = (
+        cause.is_repeatable and max(trial.elements, trial.result_size) <= LARGEST_STORAGE
+    )
+    elsewhere = _in_each_dtype(cause, dtype, executor) if can_be_stored else {}
     identity = name.replace(f"{op.name}-", f"{op.name}-{dtype.name}-", 1)
     finding = Finding(
         id=identity,

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
-from ..protocol.processes import cores, die_with_parent
+from ..protocol.processes import cores, die_with_parent, keep_freed_memory
 from ..reference_impls.evaluation import evaluating_on
 from ..reference_impls.kernels.devices import CPU, NoDevice
 from .backend import WorkerBackend
@@ -97,6 +97,7 @@ def _kill_jobs() -> None:
 
 def _start_job() -> None:
     die_with_parent()
+    keep_freed_memory()
     for stop in STOPS:
         # They are the main process's to act on. Workers would inherit SIG_IGN.
         signal.signal(stop, lambda *_: None)

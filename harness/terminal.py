@@ -76,7 +76,7 @@ def print_summary(run: Run, report: Path, folder: Path | None = None) -> None:
     def with_script(cause: Cause) -> list[str]:
         return [*_in_full(cause), f"script: {folder / cause.finding.repro}"]
 
-    swept = [cell for cell in run.cells if cell.sweep]
+    swept = [cell for cell in run.cells if cell.sweep and cell.cases]
     _section("Swept", "bold", swept, lambda cell: list(sweeps.lines_of(cell)))
     _section("Fails the run", "bold red", groups.failing, with_script, 20)
     _section("Does not fail the run", "yellow", groups.tolerated, _in_brief, 8)

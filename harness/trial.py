@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from ..cases.catalogue import OPS
+from ..cases.chooser import MAX_ELEMENTS
 from ..cases.declaration import Op
 from ..protocol.arrays import map_arrays, named_arrays
 from ..protocol.calls import Call
@@ -66,6 +67,8 @@ def trial_of(call: Call, profile: Profile = IEEE, oracle: Oracle | None = None) 
     except Unspecified:
         return None
     oracle.upstream = call.upstream
+    if oracle.result_size > max(call.room, MAX_ELEMENTS):
+        call = call._replace(room=sum(y.size for y in oracle.strict.outputs))
     check = expectation(call, oracle.strict.outputs[0])
     return check and Trial(check, oracle)
 

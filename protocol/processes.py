@@ -76,3 +76,11 @@ def _prctl(option: int, value: int) -> None:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def keep_freed_memory() -> None:
+    """Spares a process that makes many large arrays a page fault on each.
+
+    glibc stops handing blocks back to the system once it has freed a larger one, of up to 32 MiB.
+    """
+    bytes(30 * 2**20)

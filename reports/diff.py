@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .model import Cell, Finding, Run
+from .model import BEYOND, LONG_AXIS, Cell, Finding, Run
 from .summary import Cause, by_cause, is_checked, planned_cells, status_of
 
 _THRESHOLD = re.compile(r"^(from \D*)[\d,]+")
@@ -58,7 +58,7 @@ def compare(old: Run, new: Run) -> Diff:
                 passing.append((after, f"was {status_of(before)}"))
         if before and after and is_checked(after):
             for finding in _only_in(before, after):
-                if not (untried := _untried(finding, after)):
+                if not (untried := _untried(finding, before, after)):
                     fixed.append((before, finding))
                 elif finding.severity != "gap":
                     lost.append((before, f"{untried}, where the old run has a finding"))
@@ -90,8 +90,16 @@ def _is_same(one: Finding, other: Finding) -> bool:
     return one.symptom == other.symptom and (ours <= theirs or theirs <= ours)
 
 
-def _untried(finding: Finding, cell: Cell) -> str:
+def _untried(finding: Finding, was: Cell, cell: Cell) -> str:
     """What the cell lacks for the finding to have shown again, if anything."""
+    if bool(was.sweep) != bool(cell.sweep):
+        return "a sweep" if was.sweep else "generated cases"
+    if f"with {BEYOND}" in finding.trigger and BEYOND not in cell.triggers:
+        return BEYOND
+    if finding.elements >= 2**16 and LONG_AXIS in was.triggers.keys() - cell.triggers.keys():
+        return LONG_AXIS
+    if set(cell.skipped) - set(was.skipped) and (cell.sweep or finding.elements >= 2**16):
+        return "all that was asked for"
     if finding.form not in cell.forms:
         return f"the {finding.form} form"
     decisive = {"value": cell.decisive, "gradient": cell.decisive_gradients}

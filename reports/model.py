@@ -23,6 +23,8 @@ STATUSES = {
     "left out": "it has no call that is declared to be supported",
     "pass": "every check passed",
 }
+BEYOND, LONG_AXIS = "more than 2^31 elements", "more than 65,535 along an axis"
+"""What the large cases of a cell count as among its `triggers`."""
 NOT_CHECKED = ("gap", "unchecked", "left out")
 
 

@@ -15,7 +15,7 @@ from opparity.harness.execution import Executor
 from opparity.harness.known.accepting import accept
 from opparity.harness.known.entries import FORMAT_VERSION, Contents, Known
 from opparity.harness.large import long_axes, stretching
-from opparity.harness.large.checking import BEYOND, LONG_AXIS, check_large
+from opparity.harness.large.checking import check_large
 from opparity.harness.large.lengthening import ways_of
 from opparity.harness.planning import Terms
 from opparity.harness.run import new_run
@@ -23,7 +23,8 @@ from opparity.harness.scripts import script_for
 from opparity.harness.settings import Settings
 from opparity.protocol.arrays import Stretch, named_arrays
 from opparity.protocol.dtypes import float32
-from opparity.reports.model import Cell
+from opparity.reports.diff import compare
+from opparity.reports.model import BEYOND, LONG_AXIS, Cell
 from opparity.reports.summary import headline
 
 LIMIT = 2**20
@@ -144,7 +145,12 @@ def test_a_large_fault_can_be_known_and_is_seen_to_go(scaled, tmp_path):
     known = Known(tmp_path, accept(faulty.run("clamp_min"), empty, "").contents)
     [entry] = known.contents.finding
     assert faulty.run("clamp_min", known).cells[0].status == "known"
-    assert scaled("").run("clamp_min", known).cells[0].gone == [entry.id]
+    before, after = faulty.run("clamp_min"), scaled("").run("clamp_min", known)
+    assert after.cells[0].gone == [entry.id]
+    after.cells[0].forms = {"function": 1}
+    assert len(compare(before, after).fixed) == 1
+    del after.cells[0].triggers[BEYOND]
+    assert compare(before, after).no_longer_checked and not compare(before, after).fixed
 
 
 @pytest.mark.skipif(psutil.virtual_memory().available < 14e9, reason="it takes 9 GB")

@@ -159,10 +159,10 @@ def test_hostile_text_does_not_steer_the_terminal(capsys):
 def test_progress_counts_on_in_a_resumed_run(capsys):
     run = varied_run()
     run.cells, rest = run.cells[:5], run.cells[5:]
-    with terminal.progress(run) as on_cell:
+    with terminal.progress(run) as watcher:
         for done in rest:
             run.cells.append(done)
-            on_cell(done)
+            watcher.on_cell(done)
     assert capsys.readouterr().out.splitlines() == [
         "[6/9] pad: 1 partial, 1 pass",
         "[9/9] var: 1 error, 1 warning, 1 unchecked",

@@ -139,11 +139,11 @@ def test_a_crash_is_shrunk_to_its_input(with_bug):
 
 def test_one_wrong_pair_is_found_and_the_rest_is_not_claimed(with_bug):
     executor, inputs = with_bug("one pair"), Inputs("clamp_min", "float16")
-    measures = swept(inputs, range(0x3BFF << 16, 0x3C02 << 16), Route(), executor)
+    measures = swept(inputs, range(0x3BFC << 16, 0x3C04 << 16), Route(), executor)
     cell = concluded(inputs, measures, Route(), NOTHING_KNOWN, executor).finished()
     [failing] = cell.sweep.curves[0].ranges
     assert (failing.inputs, failing.worst.operands) == (1, ["1", "-2"])
-    assert cell.cases == 3 * 2**16 and f"{2**32 - cell.cases:,} inputs" in cell.skipped[0]
+    assert cell.cases == 8 * 2**16 and f"{2**32 - cell.cases:,} inputs" in cell.skipped[0]
 
 
 def test_gaps_are_not_passes(with_bug):

@@ -18,6 +18,7 @@ from ...protocol.arrays import Array, dense_strides, named_arrays
 from ...protocol.calls import Call, Form
 from ...protocol.dtypes import DTYPES, DType
 from ...reference_impls.elements import widened
+from ...reports.model import BEYOND
 
 
 class CodePath(str):
@@ -39,7 +40,7 @@ ELEMENTS, LENGTH = Degree("from N elements"), Detail("from length N")
 RANK, TENSORS = Degree("from rank N"), Degree("from N tensors")
 LEAST_WORTH_NAMING: Traits = {ELEMENTS: 8, LENGTH: 8, RANK: 3, TENSORS: 5}
 GRADIENTS = CodePath("with gradients")
-STRETCHED = CodePath("with more than 2^31 elements")
+STRETCHED = CodePath(f"with {BEYOND}")
 NOT_FINITE = Detail("with NaN or infinity")
 _SHARED_VALUE = Degree("when operands share a value")
 LARGE, SMALL, LARGE_INTEGER = 10, 0.1, 100

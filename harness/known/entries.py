@@ -67,7 +67,7 @@ class Sample(Table, kw_only=True):
     warning: dict[str, int] = {}
 
 
-class KnownRange(Table, kw_only=True, frozen=True):
+class KnownRange(Table, kw_only=True):
     subject: str
     kind: str
     special: bool = False

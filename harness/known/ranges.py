@@ -30,12 +30,8 @@ def accepted_ranges(run: Run, old: Sweeps) -> Sweeps:
             errors = [pair for pair in pairs if SEVERITIES[pair[1].kind] == "error"]
             was = sweeps.setdefault(cell.op, {}).get(cell.dtype, [])
             # What a range already covers must not widen it, or each accept would loosen it.
-            sweeps[cell.op][cell.dtype] = list(
-                dict.fromkeys(
-                    next((k for k in was if is_known(*pair, [k])), _recorded(*pair))
-                    for pair in errors
-                )
-            )
+            now = [next((k for k in was if is_known(*x, [k])), _recorded(*x)) for x in errors]
+            sweeps[cell.op][cell.dtype] = [k for at, k in enumerate(now) if k not in now[:at]]
     kept = {op: {d: listed for d, listed in own.items() if listed} for op, own in sweeps.items()}
     return {op: own for op, own in kept.items() if own}
 

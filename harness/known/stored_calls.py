@@ -26,7 +26,7 @@ from ..shrinking.tensors import components, with_components
 from ..trial import Trial, trial_of
 
 _MOST_LISTED = 64
-_LARGEST_STORAGE = 16 * MAX_ELEMENTS
+LARGEST_STORAGE = 16 * MAX_ELEMENTS
 _NUMBERS = {"nan": math.nan, "inf": math.inf}
 
 
@@ -153,8 +153,8 @@ def _tensor(
 ) -> Array:
     """Too few values are repeated. Many are packed: base64 of zlib of the elements' bytes."""
     count = math.prod(shape)
-    if not 0 <= max(count, storage) <= _LARGEST_STORAGE or min((0, *shape, *(strides or ()))) < 0:
-        raise ValueError(f"a tensor has from 0 to {_LARGEST_STORAGE:,} elements")
+    if not 0 <= max(count, storage) <= LARGEST_STORAGE or min((0, *shape, *(strides or ()))) < 0:
+        raise ValueError(f"a tensor has from 0 to {LARGEST_STORAGE:,} elements")
     layout = None if strides is None else Layout("strided", tuple(strides), offset, storage)
     array = Array(dtype, tuple(shape), b"", layout)
     if isinstance(values, str):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...cases.catalogue import OPS
 from ...protocol.arrays import named_arrays
 from ...protocol.dtypes import DTYPES, DType
-from ...reports.model import SEVERITIES, Cell
+from ...reports.model import BEYOND, LONG_AXIS, SEVERITIES, Cell
 from ..backend import WorkerBackend
 from ..causes.cause import Cause, identifier
 from ..causes.symptoms import Failure, symptom_of
@@ -31,8 +31,6 @@ from .stretching import (
     window,
 )
 
-LONG_AXIS = "more than 65,535 along an axis"
-BEYOND = "more than 2^31 elements"
 _REFERENCE_BYTES = 400
 """For each element of a case that the reference evaluates whole."""
 _MOST_ELEMENTS = 2**25

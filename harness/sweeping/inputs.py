@@ -72,6 +72,11 @@ class Inputs:
         scales = _scales_for_runs(self.dtype, size, library())[offsets]
         return self._call(offsets.astype(np.uint32) + np.uint32(start), scales)
 
+    def sample(self, size: int) -> Call:
+        """About so many, spread evenly over all."""
+        numbers = library().arange(0, self.count, self.count // size | 1).astype(np.uint32)
+        return self._call(numbers, _scales_for_runs(self.dtype, len(numbers), library()))
+
     def repeated(self, number: int, upstream: bytes, times: int) -> Call:
         scales = np.frombuffer(upstream * times, f"i{self.dtype.itemsize}")
         return as_bytes(self._call(np.full(times, number, np.uint32), scales))

@@ -68,8 +68,6 @@ class Measures:
     failing: dict[tuple[Place, Sort], Failing] = field(default_factory=dict)
     troubles: dict[Symptom, Trouble] = field(default_factory=dict)
     """The first with each symptom."""
-    shares: list[tuple[bool, float]] = field(default_factory=list)
-    """Decisive ones, of samples of the outputs (False) and the gradients (True)."""
     seconds: float = 0.0
 
     def absorb(self, later: Measures) -> None:
@@ -77,7 +75,6 @@ class Measures:
         self.failed += later.failed
         self.warned += later.warned
         self.seconds += later.seconds
-        self.shares += later.shares
         self.troubles = later.troubles | self.troubles
         for place, point in later.worst.items():
             self.worst[place] = worse(self.worst.get(place, point), point)

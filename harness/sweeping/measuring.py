@@ -15,10 +15,10 @@ from ...reference_impls.primitives.comparison import ulps_off
 from ...reference_impls.profile import Profile
 from ...reference_impls.readings import STRICT
 from ...reference_impls.tensor import EXACT, Tensor
-from ..bounds import EXPLANATIONS, SEVERITY_ORDER, decisive_shares, flags_of
+from ..bounds import EXPLANATIONS, SEVERITY_ORDER, flags_of
 from ..causes.symptoms import symptom_of
 from ..judge import Judge
-from ..oracle import GRADIENTS, OUTPUTS, Oracle, Subject
+from ..oracle import Oracle, Subject
 from ..planning import Check
 from .inputs import Inputs
 from .measures import Failing, Measures, Place, Point, Sort, Trouble
@@ -27,8 +27,6 @@ _ROW = 4096
 """A GPU is slow to find the place of a maximum in few long rows."""
 _PASSES, _WRONG = 0, len(SEVERITY_ORDER)
 """Grades. Those between count the explanations."""
-_SAMPLED = 4096
-"""Inputs of a run whose decisive share is measured."""
 
 
 def oracle_for(call: Call, profile: Profile) -> Oracle:
@@ -43,7 +41,7 @@ class Measuring:
         self._size = call.arguments[inputs.operands[0]].shape[0]
         self._measures, self._grades = Measures(), None
 
-    def measures(self, outcome: Outcome, with_shares: bool) -> Measures:
+    def measures(self, outcome: Outcome) -> Measures:
         oracle, measures = oracle_for(self._call, self._profile), self._measures
         verdict = Judge(self._inputs.op, oracle, self._compare).verdict(Check(self._call), outcome)
         for fault in verdict.faults:
@@ -51,11 +49,6 @@ class Measuring:
         if self._grades is not None:
             measures.failed = int(np.count_nonzero(self._grades == _WRONG))
             measures.warned = int(np.count_nonzero(self._grades)) - measures.failed
-        if with_shares:
-            sample = self._oracle_at(library().arange(0, self._size, self._size // _SAMPLED | 1))
-            for subject in (OUTPUTS, GRADIENTS):
-                shares = decisive_shares(sample, subject) if measures.judged[subject[0]] else []
-                measures.shares += [(subject.gradients, share) for share in shares]
         return measures
 
     def _compare(self, oracle: Oracle, subject: Subject, results: Sequence[Array]) -> None:

@@ -17,8 +17,8 @@ from .inputs import Inputs, as_bytes
 from .measures import Measures, Trouble
 from .measuring import Measuring
 
-HOST_RUN = 2**16
-"""Inputs in one call, if they cross the host. The reference's arrays then stay in a CPU's cache."""
+HOST_RUN = 2**18
+"""Inputs in one call, if they cross the host. More would not stay in a CPU's cache."""
 _UPLOADED_RUN = 2**22
 _LOADING, _COMPILING = 600.0, 60.0
 """Seconds in which a worker imports the reference, and compiles the kernels of one op."""
@@ -67,8 +67,7 @@ def swept(inputs: Inputs, numbers: range, route: Route, executor: Executor) -> M
             call = as_bytes(inputs.run(start, size))
             outcome = executor.outcome(call)
             with on(route.device):
-                measuring = Measuring(inputs, start, call, executor.profile)
-                run = measuring.measures(outcome, with_shares=start == numbers.start)
+                run = Measuring(inputs, start, call, executor.profile).measures(outcome)
         measures.absorb(run)
         if not run.judged[False]:
             break

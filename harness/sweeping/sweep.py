@@ -114,4 +114,4 @@ def _supported(op: str, dtype: str, executor: Executor) -> Inputs | None:
     executor.turn_to(op)
     scope = executor.terms(OPS[op]).scope
     inputs = Inputs(op, dtype, scope.gradient_order > 0)
-    return inputs if scope.has(as_bytes(inputs.run(0, HOST_RUN))) else None
+    return inputs if scope.has(as_bytes(inputs.run(0, min(inputs.count, HOST_RUN)))) else None

@@ -11,6 +11,7 @@ from ...protocol.arrays import Array
 from ...protocol.calls import Call, Outcome
 from ...reference_impls.elements import packed
 from ...reports.model import SEVERITIES, Cell, Sweep
+from ..bounds import decisive_shares
 from ..causes.cause import Cause
 from ..cell import Tally
 from ..execution import Executor
@@ -19,7 +20,7 @@ from ..judge import Judge, Verdict
 from ..known.entries import Entry, KnownOfOp, KnownRange
 from ..known.ranges import is_known
 from ..known.samples import Baseline
-from ..oracle import GRADIENTS
+from ..oracle import GRADIENTS, OUTPUTS
 from ..planning import Check
 from ..trial import Trial
 from .inputs import Inputs, as_bytes
@@ -30,6 +31,8 @@ from .record import range_at, sweep_of
 
 _ROW = 67
 """Long enough for a vectorised loop, and its tail."""
+_SAMPLED = 8192
+"""Inputs on which the decisive share is measured."""
 _PASSING_EVERY = 8
 """Bins. Inputs that pass show what the failing ones have in particular."""
 
@@ -42,8 +45,12 @@ def concluded(
     cell.sweep, cell.skipped = sweep_of(inputs, measures, str(route)), list(_lost(inputs, measures))
     cell.forms = {inputs.op.forms[0].style: judged} if judged else {}
     tally = Tally(cell)
-    for backward, share in measures.shares:
-        tally.add_shares(backward, share, 1)
+    sample = oracle_for(inputs.sample(_SAMPLED), executor.profile)
+    for subject in (
+        subject for subject in (OUTPUTS, GRADIENTS) if measures.judged[subject.gradients]
+    ):
+        shares = decisive_shares(sample, subject)
+        tally.add_shares(subject.gradients, sum(shares), len(shares))
 
     # Errors outside the known ranges are new whatever the entries say, and have one of two sorts.
     plain, special, rest = (_Witnesses(inputs, measures, executor) for _ in range(3))

@@ -16,8 +16,11 @@ from .maps import repeated
 
 
 def _moved(x: Tensor, shape: Shape, view: Callable[[np.ndarray], np.ndarray]) -> Tensor:
-    bounds = EXACT if x.bounds is EXACT else view(x.bounds.reshape(x.shape)).ravel()
-    return Tensor(x.dtype, shape, view(x.values.reshape(x.shape)).ravel(), bounds)
+    def flat(array: np.ndarray) -> np.ndarray:
+        # CuPy's `ravel` may give a strided view, which no kernel takes.
+        return library().ascontiguousarray(view(array.reshape(x.shape))).ravel()
+
+    return Tensor(x.dtype, shape, flat(x.values), EXACT if x.bounds is EXACT else flat(x.bounds))
 
 
 _RESHAPE_RULES = (lambda g, y, x: reshape(g, x.shape),)

@@ -98,6 +98,9 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
     def __dlpack_device__(self):
         return self.memory.__dlpack_device__()
 
+    def ravel(self):
+        return self.reshape(-1)
+
     def get(self):
         synchronize()
         crossed["to the host"] += self.memory.nbytes
