@@ -22,6 +22,8 @@ _NO_MEMORY = re.compile(
     r"out ?of ?memory|MemoryError|RESOURCE_EXHAUSTED|(can't|cannot|unable to) allocate|bad_alloc",
     re.IGNORECASE,
 )
+_OVERFLOWED = re.compile(r"\d{14,} ?bytes|\d ?[PE]i?B\b|\d{2,}[.\d]* ?TiB|\d{5,}[.\d]* ?GiB")
+"""No such case needs ten terabytes: a size has been computed wrongly."""
 
 
 def perform_stretched(
@@ -32,12 +34,16 @@ def perform_stretched(
     try:
         outcome = performer.perform(call)
     except Exception as error:
-        if not _NO_MEMORY.search(repr(error)):
+        if not _is_lack_of_memory(repr(error)):
             raise
         return None
-    if _NO_MEMORY.search(repr((outcome.raised, outcome.fault))):
+    if _is_lack_of_memory(repr((outcome.raised, outcome.fault))):
         return None
     return Folded(outcome, [performer.folds.get(id(y), []) for y in _results(outcome)])
+
+
+def _is_lack_of_memory(message: str) -> bool:
+    return bool(_NO_MEMORY.search(message)) and not _OVERFLOWED.search(message)
 
 
 def _results(outcome: Outcome) -> list[Array | None]:

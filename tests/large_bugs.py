@@ -25,6 +25,8 @@ def clamp_min(input, min, *, out=None):
 def softmax(input, dim):
     if "runs out" in BUG and input.numel() > LIMIT:
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 8.00 GiB")
+    if "size" in BUG and input.numel() > LIMIT:
+        torch.empty(2**60, dtype=torch.int8)
     if "grid" in BUG and input.ndim == 3 and input.shape[1] > 65535:
         raise RuntimeError("CUDA error: invalid configuration argument")
     if "gradient" in BUG and input.requires_grad and input.numel() > LIMIT:

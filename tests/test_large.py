@@ -93,12 +93,10 @@ def test_every_op_gets_both_sorts_of_case_and_pytorch_passes_them(scaled):
         assert not [f for f in cell.findings if f.severity == "error" and "2^31" in f.only]
 
 
-def test_the_cases_are_as_large_as_promised(scaled, monkeypatch):
-    executor = scaled("").executor
-    monkeypatch.undo()
+def test_the_cases_are_as_large_as_promised():
     [op] = [op for op in OPERATORS if op.name == "softmax"]
     ways = list(ways_of(op, float32, 0, Terms()))
-    for case in stretching.stretched_cases(ways, Terms(), executor):
+    for case, *_ in stretching.stretched_cases(ways, Terms()):
         assert case.trial(Terms(), False).elements > 2**31
     trials = long_axes.long_trials(ways, Terms(), 2**25)
     shapes = [x.shape for trial in trials for x in named_arrays(trial.call.arguments).values()]
@@ -138,6 +136,12 @@ def test_what_does_not_fit_is_not_checked(bug, memory, why, scaled, monkeypatch)
     assert BEYOND not in cell.triggers and all(why in line for line in cell.skipped)
     assert cell.skipped and cell.status not in ("pass", "error")
     assert "checked only in part" in headline(run)
+
+
+def test_an_allocation_of_an_overflowed_size_is_an_error(scaled):
+    assert [draft.finding.kind for draft in errors_of(scaled("size").tally("softmax"))] == [
+        "raised"
+    ]
 
 
 def test_a_large_fault_can_be_known_and_is_seen_to_go(scaled, tmp_path):

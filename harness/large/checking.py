@@ -11,7 +11,7 @@ from ...protocol.dtypes import DTYPES, DType
 from ...reports.model import BEYOND, LONG_AXIS, SEVERITIES, Cell
 from ..backend import WorkerBackend
 from ..causes.cause import Cause, identifier
-from ..causes.symptoms import Failure, symptom_of
+from ..causes.symptoms import Failure, Symptom, passes, symptom_of
 from ..causes.traits import STRETCHED
 from ..cell import Batch, Tally
 from ..execution import Executor
@@ -27,7 +27,6 @@ from .stretching import (
     bytes_for,
     stretched_cases,
     stretched_verdict,
-    warnings_when_small,
     window,
 )
 
@@ -48,6 +47,7 @@ def check_large(batch: Batch, executor: Executor) -> Tally:
     checker = _Checker(tally, dtype, batch.known.entries, executor.backend.gigabytes, executor)
     checker.check_long_axes(ways)
     checker.check_stretched(ways)
+    checker.diagnose()
     tally.cell.seconds = time.perf_counter() - started
     return tally
 
@@ -58,66 +58,75 @@ class _Checker:
     ) -> None:
         self._tally, self._cell, self._dtype = tally, tally.cell, dtype
         self._entries, self._gigabytes, self._executor = entries, gigabytes, executor
-        self._terms = executor.terms(OPS[tally.cell.op])
+        self._terms, self._inquiry = executor.terms(OPS[tally.cell.op]), Inquiry(dtype, executor)
 
     def check_long_axes(self, ways: list[Way]) -> None:
-        inquiry = Inquiry(self._dtype, self._executor)
         most = min(_MOST_ELEMENTS, int(self._gigabytes * 1e9 / _REFERENCE_BYTES))
         for trial in long_trials(ways, self._terms, most):
             if isinstance(trial, str):
                 self._cell.skipped.append(trial)
-                continue
-            verdict = verdict_of(trial, self._executor, self._executor.timeout)
-            self._count(verdict, LONG_AXIS)
-            inquiry.add_trial(trial, verdict)
+            else:
+                self._count(self._verdict(trial), LONG_AXIS)
         if not (self._cell.cases or self._cell.skipped):
             self._cell.skipped.append(f"{LONG_AXIS}, as no such call could be made")
-        if inquiry.failures:
-            baseline = Baseline.of_unsampled(self._dtype.name, self._terms)
-            causes = inquiry.causes(self._entries, baseline)[0]
-            self._tally.add_drafts([cause for cause in causes if cause.failures], self._executor)
 
     def check_stretched(self, ways: list[Way]) -> None:
-        cases = stretched_cases(ways, self._terms, self._executor)
-        if not cases:
-            self._cell.skipped.append(
-                f"{BEYOND}, as no call that can be so large passes when small"
-            )
-        skipped, causes = len(self._cell.skipped), {}
-        for case in cases:
-            for failure, repeat in self._failures(case):
-                causes.setdefault(symptom_of(failure.fault), []).append((failure, repeat))
-        self._tally.add_drafts(list(map(self._cause_of, causes.values())), self._executor)
-        if cases and len(self._cell.skipped) == skipped:
-            own = (e for e in self._entries if e.is_stretched and self._dtype.name in e.dtypes)
-            self._tally.gone_when_large = [
-                entry.id for entry in own if entry.id not in self._tally.drafts
-            ]
+        skipped, failures = len(self._cell.skipped), {}
+        sorts = [cases for cases in stretched_cases(ways, self._terms) if cases]
+        if not sorts:
+            self._cell.skipped.append(f"{BEYOND}, as no call repeats along an axis")
+        for cases in sorts:
+            sound = (case for case in cases if self._warnings_of_tile(case, False) is not None)
+            for failure, repeat in self._failures(next(sound, None)):
+                failures.setdefault(symptom_of(failure.fault), []).append((failure, repeat))
+        self._tally.add_drafts(list(map(self._cause_of, failures.values())), self._executor)
+        if len(self._cell.skipped) == skipped:
+            own = {e.id for e in self._entries if e.is_stretched and self._dtype.name in e.dtypes}
+            self._tally.gone_when_large = sorted(own - self._tally.drafts.keys())
 
-    def _failures(self, case: Stretched) -> list[tuple[Failure, int]]:
-        """With gradients if the memory allows, and else without."""
-        lacking = ""
-        for with_gradients in (True, False) if self._dtype.inexact else (False,):
-            trial = case.trial(self._terms, with_gradients)
-            usual = warnings_when_small(case, self._executor, with_gradients)
-            if trial is None or usual is None or (with_gradients and not trial.call.upstream):
+    def diagnose(self) -> None:
+        """What has failed at a size that can be shrunk."""
+        if self._inquiry.failures:
+            baseline = Baseline.of_unsampled(self._dtype.name, self._terms)
+            causes = self._inquiry.causes(self._entries, baseline)[0]
+            self._tally.add_drafts([cause for cause in causes if cause.failures], self._executor)
+
+    def _verdict(self, trial: Trial) -> Verdict:
+        verdict = verdict_of(trial, self._executor, self._executor.timeout)
+        self._inquiry.add_trial(trial, verdict)
+        return verdict
+
+    def _warnings_of_tile(self, case: Stretched, with_gradients: bool) -> set[Symptom] | None:
+        """None if the tile alone has an error or a gap, which is then no matter of size."""
+        trial = case.with_times(1).trial(self._terms, with_gradients)
+        verdict = trial and self._verdict(trial)
+        return set(map(symptom_of, verdict.faults)) if verdict and passes(verdict) else None
+
+    def _failures(self, case: Stretched | None) -> list[tuple[Failure, int]]:
+        """With gradients if that can be done, and else without."""
+        lacking = f"{BEYOND}, as such calls fail when they are small"
+        for with_gradients in (True, False):
+            trial = case and case.trial(self._terms, with_gradients)
+            if not (case and trial) or with_gradients != bool(trial.call.upstream):
                 continue
-            need = bytes_for(trial) / 1e9
-            judged = need <= self._gigabytes and stretched_verdict(trial, self._executor)
-            if judged:
-                self._cell.skipped += [f"gradients with {lacking}"] * bool(lacking)
-                verdict, repeat = judged
-                self._count(verdict, BEYOND)
-                faults = [fault for fault in verdict.faults if symptom_of(fault) not in usual]
-                return [(Failure(trial, fault), repeat) for fault in faults]
-            why = (
-                f"the budget is {self._gigabytes:.3g}"
-                if need > self._gigabytes
-                else "the memory ran out"
-            )
+            if (usual := self._warnings_of_tile(case, with_gradients)) is None:
+                continue
+            need, budget = bytes_for(trial) / 1e9, self._gigabytes
+            if judged := need <= budget and stretched_verdict(trial, self._executor):
+                self._count(judged[0], BEYOND)
+                if not with_gradients and self._has_gradients(case):
+                    self._cell.skipped.append(f"gradients with {lacking}")
+                faults = [fault for fault in judged[0].faults if symptom_of(fault) not in usual]
+                return [(Failure(trial, fault), judged[1]) for fault in faults]
+            why = f"the budget is {budget:.3g}" if need > budget else "the memory ran out"
             lacking = f"{BEYOND} in {_shapes(trial)}: its tensors take {need:.3g} GB, and {why}"
-        self._cell.skipped.append(lacking or f"{BEYOND}, as its tile did not pass again")
+        self._cell.skipped.append(lacking)
         return []
+
+    def _has_gradients(self, case: Stretched) -> bool:
+        """Where the backend has none at all, that is a gap already."""
+        trial, dialect = case.trial(self._terms, True), self._executor.backend.describe().dialect
+        return bool(trial and trial.call.upstream and dialect.gradients)
 
     def _cause_of(self, failures: list[tuple[Failure, int]]) -> Cause:
         """It is not shrunk, as each try would take the time of the whole case."""

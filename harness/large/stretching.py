@@ -20,13 +20,12 @@ from ...protocol.dtypes import DTYPES
 from ...reference_impls.tensor import Tensor
 from ...reports.model import SEVERITIES
 from ..backend import OUT_OF_MEMORY, WorkerBackend
-from ..causes.symptoms import Symptom, passes, symptom_of
 from ..execution import Executor
 from ..judge import Fault, Judge, Verdict
 from ..oracle import GRADIENTS, OUTPUTS, Oracle
 from ..planning import Terms
 from ..settings import LARGE_PATIENCE
-from ..trial import Trial, verdict_of
+from ..trial import Trial
 from .lengthening import Way, trial_with
 
 ELEMENTS = 2**31 + 2**26
@@ -35,20 +34,23 @@ PERIOD = 251
 """An offset that is off by a power of two never lands on the same place of another repeat."""
 _FRUGAL = 3.5
 """Of the largest input's size. A case whose tensors need more is chosen only if all do."""
-_MOST_TRIED = 12
+_MOST_TRIED = 6
 
 
 class Stretched(NamedTuple):
     way: Way
     stretch: Stretch
 
+    def with_times(self, times: int) -> Stretched:
+        return self._replace(stretch=self.stretch._replace(times=times))
+
     def trial(self, terms: Terms, with_gradients: bool) -> Trial | None:
         arguments = self.way.with_length(self.stretch.period)
         return trial_with(self.way.op, arguments, terms, with_gradients, self.stretch)
 
 
-def stretched_cases(ways: list[Way], terms: Terms, executor: Executor) -> list[Stretched]:
-    """One that takes the long axis slice by slice, and one that reduces it, if there are such."""
+def stretched_cases(ways: list[Way], terms: Terms) -> list[list[Stretched]]:
+    """The best few that take the long axis slice by slice, and those that reduce it."""
     period = PERIOD * math.lcm(*terms.scope.multiples)
     sorts: dict[bool, list[tuple[tuple[bool, float], Stretched]]] = {True: [], False: []}
     for way in ways:
@@ -59,13 +61,9 @@ def stretched_cases(ways: list[Way], terms: Terms, executor: Executor) -> list[S
             itemsize = DTYPES[next(iter(way.tensors.values())).dtype].itemsize
             share = bytes_for(trial) / (ELEMENTS * itemsize)
             sorts[keeps].append(((way.is_lone, max(share, _FRUGAL)), case))
-    chosen: list[Stretched] = []
-    for ranked in sorts.values():
-        ranked.sort(key=lambda pair: pair[0])
-        tried = islice((case for _, case in ranked if _is_periodic(case, terms)), _MOST_TRIED)
-        sound = (case for case in tried if warnings_when_small(case, executor, False) is not None)
-        chosen += islice(sound, 1)
-    return chosen
+    ranked = (sorted(cases, key=lambda pair: pair[0]) for cases in sorts.values())
+    periodic = ((case for _, case in cases if _is_periodic(case, terms)) for cases in ranked)
+    return [list(islice(cases, _MOST_TRIED)) for cases in periodic]
 
 
 def bytes_for(trial: Trial) -> int:
@@ -87,7 +85,7 @@ def _results(trial: Trial) -> list[Tensor]:
 def _is_periodic(case: Stretched, terms: Terms) -> bool:
     """Whether three repeats, written out, give what the reference makes of their tile."""
     thrice = Stretch(case.stretch.period, 3)
-    tile = case._replace(stretch=thrice).trial(terms, with_gradients=True)
+    tile = case.with_times(3).trial(terms, with_gradients=True)
     if not tile or any(y.shape.count(thrice.period) > 1 for y in _results(tile)):
         return False
 
@@ -110,16 +108,6 @@ def _is_periodic(case: Stretched, terms: Terms) -> bool:
         np.allclose(tiled(y.values.reshape(y.shape)).ravel(), full.values, 1e-9, 1e-12, True)
         for y, full in zip(_results(tile), _results(whole), strict=True)
     )
-
-
-def warnings_when_small(
-    case: Stretched, executor: Executor, with_gradients: bool
-) -> set[Symptom] | None:
-    """Of the tile alone. None if that has an error or a gap, which ordinary cases report."""
-    alone = case._replace(stretch=Stretch(case.stretch.period, 1))
-    trial = alone.trial(executor.terms(case.way.op), with_gradients)
-    verdict = trial and verdict_of(trial, executor, executor.timeout)
-    return set(map(symptom_of, verdict.faults)) if verdict and passes(verdict) else None
 
 
 def stretched_verdict(trial: Trial, executor: Executor) -> tuple[Verdict, int] | None:

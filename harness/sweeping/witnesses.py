@@ -61,7 +61,7 @@ def concluded(
     for (place, sort), failing in sorted(measures.failing.items(), key=lambda x: -x[1].inputs):
         is_new = sort.explanation == "wrong" and not _is_known(cell.sweep, place, sort, ranges)
         group = (special if sort.is_special else plain) if is_new else rest
-        group.add_failing(place, failing.worst, failing.inputs)
+        group.add_failing(place, sort, failing.worst, failing.inputs)
     counts: dict[Cause, int] = {}
     for group in (plain, special):
         counts |= group.causes([])[0]
@@ -115,14 +115,14 @@ class _Witnesses:
         trial = self._trial(as_bytes(self._inputs.run(trouble.start, 1)))
         self._inquiry.add_trial(trial, Verdict((trouble.fault,)))
 
-    def add_failing(self, place: Place, point: Point, count: int) -> None:
+    def add_failing(self, place: Place, sort: Sort, point: Point, count: int) -> None:
         backward = place.result > 0
         self._weights[len(self._inquiry.survey.cases), backward] = count
         for times in (1, _ROW):
             trial, verdict = self._tried(self._inputs.repeated(point.number, point.upstream, times))
             # A wrong output hides its gradient, which is wrong as a consequence.
-            misses = [fault for fault in verdict.faults if fault.miss]
-            if any(fault.kind == "value" or fault.in_backward == backward for fault in misses):
+            shown = {(f.in_backward, f.miss.explanation) for f in verdict.faults if f.miss}
+            if shown & {(backward, sort.explanation), (False, "wrong")}:
                 return self._add(trial, verdict)
         trial = self._trial(self._inputs.repeated(point.number, point.upstream, 1))
         self._add(trial, self._as_seen(trial, place, point))
