@@ -141,7 +141,8 @@ def in_dtype_order(dtypes: Iterable[str]) -> list[str]:
 
 
 def skipped(run: Run) -> list[str]:
-    return [f"{c.op} in {c.dtype}: {what}" for c in run.cells for what in c.skipped]
+    """Of the cells that were checked at all."""
+    return [f"{c.op} in {c.dtype}: {x}" for c in run.cells if is_checked(c) for x in c.skipped]
 
 
 def effort(run: Run) -> str:

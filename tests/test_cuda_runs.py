@@ -5,13 +5,15 @@ from contextlib import closing
 
 import pytest
 from gpus import gpu_environment, has_real_gpu, needs_cuda_compiler, needs_no_gpu
-from helpers import TESTS, opparity, rows
+from helpers import TESTS, array, opparity, rows
+from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.cell import batches_of
 from opparity.harness.execution import Executor
 from opparity.harness.large import long_axes, stretching
 from opparity.harness.large.checking import check_large
 from opparity.harness.settings import Settings
+from opparity.protocol.calls import Call
 
 pytestmark = needs_cuda_compiler
 
@@ -65,13 +67,16 @@ def test_cupy_runs_on_its_gpu_under_its_own_profile(tmp_path):
     assert not kinds & {"value", "alias", "device", "crash"}
 
 
-def test_a_device_side_assert_is_a_finding_and_the_run_goes_on(tmp_path):
-    backend, variables = on_gpu("asserting_kernels")
-    options = ["--ops", "atleast_1d,atleast_2d", "--dtypes", "int8", "--cases", "6"]
-    opparity("run", *backend, *options, cwd=tmp_path, **variables)
-    [finding] = rows(tmp_path / "opparity-run/findings.csv")
-    assert finding["kind"] == "crash" and "device-side assert" in finding["message"]
-    assert rows(tmp_path / "opparity-run/results.csv")[1]["status"] == "pass"
+def test_a_device_side_assert_is_a_crash_and_the_worker_is_replaced(monkeypatch):
+    (backend, _, device), variables = on_gpu("asserting_kernels")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    op = OPS["atleast_1d"]
+    fatal, fine = (Call(op.signature, op.forms[0], {"tensors": (array(x),)}) for x in ([[[1]]], 1))
+    with closing(WorkerBackend(Settings(str(backend), device))) as worker:
+        before, crash = worker.perform([[fine], [fatal], [fine]], 60.0)
+        assert crash.fault[0] == "crash" and "device-side assert" in crash.fault[1]
+        assert worker.perform([[fine]], 60.0) == [before] and before.outputs
 
 
 def test_a_sweep_stays_on_the_gpu_or_says_that_it_does_not(tmp_path):

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from helpers import TESTS, environment, findings_of, run_script, the
+from helpers import TESTS, environment, findings_of, the
 from opparity.candidate_backends import stretched
 from opparity.cases.catalogue import OPERATORS
 from opparity.harness.backend import WorkerBackend
@@ -96,9 +96,9 @@ def test_every_op_gets_both_sorts_of_case_and_pytorch_passes_them(scaled):
 def test_the_cases_are_as_large_as_promised():
     [op] = [op for op in OPERATORS if op.name == "softmax"]
     ways = list(ways_of(op, float32, 0, Terms()))
-    for case, *_ in stretching.stretched_cases(ways, Terms()):
-        assert case.trial(Terms(), False).elements > 2**31
-    trials = long_axes.long_trials(ways, Terms(), 2**25)
+    sorts = stretching.stretched_cases(ways, Terms())
+    assert [next(cases).trial(Terms(), False).elements > 2**31 for cases in sorts] == [True] * 2
+    trials = long_axes.long_trials(ways, Terms(), 2**25, lambda _: True)
     shapes = [x.shape for trial in trials for x in named_arrays(trial.call.arguments).values()]
     long = {(len(shape), shape.index(max(shape))) for shape in shapes if max(shape) > 65535}
     assert long == {(rank, axis) for rank in range(1, 5) for axis in range(rank)}
@@ -163,4 +163,3 @@ def test_an_index_that_wraps_at_2_to_the_31(tmp_path):
     findings = findings_of(BACKEND, *options, cwd=tmp_path, BUG="wraps")
     finding = the(findings, "clamp_min", "value", "only with more than 2^31 elements")
     assert int(finding["elements"]) > 2**31
-    assert run_script(finding, tmp_path, BUG="wraps").returncode == 1

@@ -8,13 +8,15 @@ import pytest
 from helpers import array, evaluate, values_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from opparity.cases.catalogue import OPS
 from opparity.protocol.dtypes import ALL, DTYPES
 from opparity.reference_impls.autodiff import gradients
 from opparity.reference_impls.elements import to_tensor
+from opparity.reference_impls.evaluation import Evaluation
 from opparity.reference_impls.ops import REFERENCES
 from opparity.reference_impls.primitives.casts import cast
 from opparity.reference_impls.promotion import promote_types, result_type
-from opparity.reference_impls.readings import STRICT, Context, current
+from opparity.reference_impls.readings import LENIENT, STRICT, Context, current
 from opparity.reference_impls.rules import Refusal
 
 COSINE, PAD = "nn.functional.cosine_similarity", "nn.functional.pad"
@@ -154,3 +156,12 @@ def test_equal_scalar_limits_allow_any_share_of_the_gradient():
     x = array([0.0])
     [gradient] = evaluate("clamp", (x,), input=x, min=0, max=0).gradients([array([1.0])])
     assert abs(gradient.values[0] - 1) <= gradient.bounds[0] >= abs(gradient.values[0])
+
+
+def test_a_half_matrix_product_may_magnify_the_gradient_at_a_zero_distance():
+    """It divides by whatever rounding leaves of that distance, and must stay finite."""
+    x = array([[14.1, -5.58, 2.15], [10.6, 1.34, 11.4]], "bfloat16")
+    arguments = {"x1": x, "x2": x, "compute_mode": "use_mm_for_euclid_dist"}
+    evaluation = Evaluation(OPS["cdist"].signature, arguments, [x], LENIENT)
+    [gradient] = evaluation.gradients([array(np.eye(2), "bfloat16")])
+    assert 10 < gradient.bounds[0] < 1000

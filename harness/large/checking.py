@@ -32,8 +32,8 @@ from .stretching import (
 
 _REFERENCE_BYTES = 400
 """For each element of a case that the reference evaluates whole."""
-_MOST_ELEMENTS = 2**25
-"""Of such a case, whatever the memory."""
+_MOST_ELEMENTS = 2**23
+"""Of such a case, whatever the memory: more would take the reference minutes."""
 
 
 def check_large(batch: Batch, executor: Executor) -> Tally:
@@ -48,6 +48,7 @@ def check_large(batch: Batch, executor: Executor) -> Tally:
     checker.check_long_axes(ways)
     checker.check_stretched(ways)
     checker.diagnose()
+    tally.cell.skipped = list(dict.fromkeys(tally.cell.skipped))
     tally.cell.seconds = time.perf_counter() - started
     return tally
 
@@ -62,7 +63,7 @@ class _Checker:
 
     def check_long_axes(self, ways: list[Way]) -> None:
         most = min(_MOST_ELEMENTS, int(self._gigabytes * 1e9 / _REFERENCE_BYTES))
-        for trial in long_trials(ways, self._terms, most):
+        for trial in long_trials(ways, self._terms, most, self._can_make):
             if isinstance(trial, str):
                 self._cell.skipped.append(trial)
             else:
@@ -72,7 +73,7 @@ class _Checker:
 
     def check_stretched(self, ways: list[Way]) -> None:
         skipped, failures = len(self._cell.skipped), {}
-        sorts = [cases for cases in stretched_cases(ways, self._terms) if cases]
+        sorts = stretched_cases(ways, self._terms)
         if not sorts:
             self._cell.skipped.append(f"{BEYOND}, as no call repeats along an axis")
         for cases in sorts:
@@ -90,6 +91,10 @@ class _Checker:
             baseline = Baseline.of_unsampled(self._dtype.name, self._terms)
             causes = self._inquiry.causes(self._entries, baseline)[0]
             self._tally.add_drafts([cause for cause in causes if cause.failures], self._executor)
+
+    def _can_make(self, trial: Trial) -> bool:
+        """A gap at a small size is for ordinary cases to report."""
+        return verdict_of(trial, self._executor, self._executor.timeout).judged
 
     def _verdict(self, trial: Trial) -> Verdict:
         verdict = verdict_of(trial, self._executor, self._executor.timeout)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..planning import Terms
 from ..trial import Trial
@@ -17,36 +17,40 @@ Axis = tuple[str, int, int]
 """A parameter, its rank, and one of its axes."""
 
 
-def long_trials(ways: list[Way], terms: Terms, most_elements: int) -> Iterator[Trial | str]:
-    """One for each axis of each parameter at each rank, or else in words what does not fit."""
+def long_trials(
+    ways: list[Way], terms: Terms, most_elements: int, can_make: Callable[[Trial], bool]
+) -> Iterator[Trial | str]:
+    """One for each axis of each parameter at each rank, and then in words those that have none."""
     step, done = math.lcm(*terms.scope.multiples), set[Axis]()
     length = -(-LENGTH // step) * step
-    too_large: set[Axis] = set()
-    for way in sorted(
-        ways, key=lambda way: (way.width > _WIDEST, not way.is_full, way.is_lone, way.width)
-    ):
+    obstacles: dict[Axis, str] = {}
+    for way in sorted(ways, key=lambda w: (w.width > _WIDEST, not w.is_full, w.is_lone, w.width)):
         axes = _axes_of(way)
-        growth = None if axes <= done else _growth(way, terms, step)
-        if growth is None:
+        if axes <= done or not (probed := _probed(way, terms, step)):
             continue
-        if growth * length > most_elements:
-            too_large |= axes
+        if probed[1] * length > most_elements:
+            obstacles |= dict.fromkeys(axes, "as such calls are too large")
+        elif not can_make(probed[0]):
+            obstacles = dict.fromkeys(axes, "as the backend lacks such calls") | obstacles
         elif trial := trial_with(way.op, way.with_length(length), terms, with_gradients=True):
             done |= axes
             yield trial
-    for name, rank, axis in sorted(too_large - done):
-        yield f"{length:,} along axis {axis} of {name} at rank {rank}, for lack of memory"
+    for why in sorted(set(obstacles.values())):
+        left = sorted(axis for axis in obstacles.keys() - done if obstacles[axis] == why)
+        listed = ", ".join(f"axis {axis} of {name} at rank {rank}" for name, rank, axis in left)
+        yield from [f"{length:,} along {listed}, {why}"] * bool(left)
 
 
-def _growth(way: Way, terms: Terms, step: int) -> int | None:
-    """The elements that each slice adds to the largest tensor, unless they come ever faster."""
-    sizes = []
+def _probed(way: Way, terms: Terms, step: int) -> tuple[Trial, int] | None:
+    """A short call, and what each slice adds to its largest tensor, if that is steady."""
+    trials = []
     for length in (16 * step, 32 * step, 48 * step):
         if not (trial := trial_with(way.op, way.with_length(length), terms, with_gradients=False)):
             return None
-        sizes.append(trial.result_size)
-    added = sizes[1] - sizes[0]
-    return max(way.width, added // (16 * step)) if sizes[2] - sizes[1] == added else None
+        trials.append(trial)
+    first, second, third = (trial.result_size for trial in trials)
+    added = max(way.width, (second - first) // (16 * step))
+    return (trials[-1], added) if third - second == second - first else None
 
 
 def _axes_of(way: Way) -> set[Axis]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ PERIOD = 251
 """An offset that is off by a power of two never lands on the same place of another repeat."""
 _FRUGAL = 3.5
 """Of the largest input's size. A case whose tensors need more is chosen only if all do."""
-_MOST_TRIED = 6
+_MOST_TRIED = 40
 
 
 class Stretched(NamedTuple):
@@ -49,8 +49,8 @@ class Stretched(NamedTuple):
         return trial_with(self.way.op, arguments, terms, with_gradients, self.stretch)
 
 
-def stretched_cases(ways: list[Way], terms: Terms) -> list[list[Stretched]]:
-    """The best few that take the long axis slice by slice, and those that reduce it."""
+def stretched_cases(ways: list[Way], terms: Terms) -> list[Iterator[Stretched]]:
+    """Those that take the long axis slice by slice, and those that reduce it, the best first."""
     period = PERIOD * math.lcm(*terms.scope.multiples)
     sorts: dict[bool, list[tuple[tuple[bool, float], Stretched]]] = {True: [], False: []}
     for way in ways:
@@ -61,9 +61,13 @@ def stretched_cases(ways: list[Way], terms: Terms) -> list[list[Stretched]]:
             itemsize = DTYPES[next(iter(way.tensors.values())).dtype].itemsize
             share = bytes_for(trial) / (ELEMENTS * itemsize)
             sorts[keeps].append(((way.is_lone, max(share, _FRUGAL)), case))
-    ranked = (sorted(cases, key=lambda pair: pair[0]) for cases in sorts.values())
-    periodic = ((case for _, case in cases if _is_periodic(case, terms)) for cases in ranked)
-    return [list(islice(cases, _MOST_TRIED)) for cases in periodic]
+    found = []
+    for cases in sorts.values():
+        cases.sort(key=lambda pair: pair[0])
+        periodic = islice((case for _, case in cases if _is_periodic(case, terms)), _MOST_TRIED)
+        if best := next(periodic, None):
+            found.append(chain([best], periodic))
+    return found
 
 
 def bytes_for(trial: Trial) -> int:

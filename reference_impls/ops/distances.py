@@ -8,12 +8,13 @@ from typing import Literal, get_args
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ...protocol.dtypes import Category, DType, bool_
+from ...protocol.dtypes import Category, DType, bool_, float32
 from ..primitives.allowances import matrix_operand
 from ..primitives.arithmetic import (
     add,
     approximate,
     divide,
+    fraction,
     multiply,
     square_root,
     subtract,
@@ -143,7 +144,19 @@ def _norm_by_product(difference: Tensor, a: Tensor, b: Tensor) -> Tensor:
     # The backward pass scales a and b before it subtracts them.
     scaled = add(_error_of(multiply(a, 1.0)), _error_of(multiply(b, 1.0)))
     noise = _error_of(multiply(squares, 2.0))
-    return euclidean_norm(add(difference, multiply(scaled, 2.0)), last, noise)
+    noisy = add(difference, multiply(scaled, 2.0))
+
+    def rule(g: Tensor, norm: Tensor, x: Tensor) -> Tensor:
+        # A distance that is lost in rounding may come out as small as the accumulator's last place.
+        # Dividing by that magnifies a half type's roundings far beyond a slope of 1.
+        slope, accumulator = fraction(x, norm), float32 if x.dtype.is_half else x.dtype
+        is_lost = (norm.bounds >= norm.values) & (squares.values > 0)
+        least = np.where(is_lost, np.sqrt(accumulator.roundoff * squares.values), np.inf)
+        magnified = x.bounds.reshape(x.shape) / least.reshape(norm.shape)
+        slope.bounds = np.fmax(slope.bounds, magnified.ravel())
+        return multiply(g, slope)
+
+    return euclidean_norm(noisy, last, noise).derived((noisy,), (rule,))
 
 
 def _error_of(x: Tensor) -> Tensor:
