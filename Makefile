@@ -6,13 +6,17 @@ APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive 
 # pip compiles nothing here, so the hundreds of processes that tests start need Python's own cache.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-oneflow lint benchmark scoreboard browser
+.PHONY: demo test test-slow test-oneflow lint benchmark scoreboard browser
 
 demo: .venv/installed
 	$(BIN)/opparity run numpy --ops 'digamma,atleast_*' --dtypes float64
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+
+# These would take CI past a quarter of an hour. One needs 9 GB.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto -m slow
 
 # OneFlow needs Python 3.10 and NumPy 1, and takes 4 GB.
 test-oneflow: .venv/installed-dev .venv-oneflow/installed

@@ -71,10 +71,8 @@ def _checked_again(run: Run, cell: Cell, executor: Executor) -> Tally:
     if run.sweep:
         route = route_for(None, executor)
         return swept_cell(cell.op, cell.dtype, results, route, KnownOfOp())
-    tally, cases = (
-        Tally(Cell(cell.op, cell.dtype)),
-        run.cases_per_cell or OPS[cell.op].default_cases,
-    )
+    tally = Tally(Cell(cell.op, cell.dtype))
+    cases = run.cases_per_cell or OPS[cell.op].default_cases
     for _, part in results(tasks_of(batches_of(cell.op, cell.dtype, run.seed, cases), run.large)):
         tally.absorb(part)
     return tally

@@ -46,7 +46,7 @@ def run(folder, how, *options, **keywords):
 
 def processes_of(folder):
     found = []
-    for process in psutil.process_iter():
+    for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):
             if process.environ().get("STARTED_IN") == str(folder):
                 found.append(process)

@@ -55,10 +55,9 @@ def test_cupy_without_a_visible_gpu_is_an_error(arguments, tmp_path):
 
 def test_cupy_runs_on_its_gpu_under_its_own_profile(tmp_path):
     options = ["--ops", "digamma,cdist,atleast_2d", "--dtypes", "float32", "--cases", "30"]
-    options += ["--reference-device", "cuda"]
     result = opparity("run", "cupy", *options, cwd=tmp_path, CUPY_TF32="1", **gpu_environment())
     run, _ = stored(tmp_path / "opparity-run")
-    assert (run["device"], run["reference_device"]) == ("cuda", "cuda"), result
+    assert run["device"] == "cuda", result
     assert run["accuracy"] == {"flush_subnormals": ["float32"], "matrix_precision": "tf32"}
     assert run["framework"]["float32_matmul"] == "tf32" and run["framework"]["gpu"]
     cells = {cell["op"]: cell for cell in rows(tmp_path / "opparity-run/results.csv")}

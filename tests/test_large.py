@@ -85,6 +85,7 @@ def test_folding_keeps_each_extreme_and_its_repeat(dtype, axis, monkeypatch):
         assert (repeats[places, np.arange(len(places))] == values).all()
 
 
+@pytest.mark.slow
 def test_every_op_gets_both_sorts_of_case_and_pytorch_passes_them(scaled):
     torch = scaled("")
     for op in OPERATORS:
@@ -106,7 +107,10 @@ def test_the_cases_are_as_large_as_promised():
 
 @pytest.mark.parametrize(
     ("op", "bug", "kinds"),
-    [("softmax", "gradient", {"gradient"}), ("dist", "stops", {"value"})],
+    [
+        ("softmax", "gradient", {"gradient"}),
+        pytest.param("dist", "stops", {"value"}, marks=pytest.mark.slow),
+    ],
 )
 def test_a_fault_past_the_limit_has_a_script(op, bug, kinds, scaled, tmp_path):
     backend = scaled(bug)
@@ -158,6 +162,7 @@ def test_a_large_fault_can_be_known_and_is_seen_to_go(scaled, tmp_path):
 
 
 @pytest.mark.skipif(psutil.virtual_memory().available < 14e9, reason="it takes 9 GB")
+@pytest.mark.slow
 def test_an_index_that_wraps_at_2_to_the_31(tmp_path):
     options = ["--ops", "clamp_min", "--dtypes", "int8", "--cases", "1", "--large"]
     findings = findings_of(BACKEND, *options, cwd=tmp_path, BUG="wraps")

@@ -150,7 +150,7 @@ def test_a_worker_that_swells_while_idle_is_stopped_and_no_call_is_blamed(backen
 
 def test_a_fresh_worker_ends_the_children_of_the_last(backend, tmp_path):
     def sleepers():
-        return sum(process.name() == "sleep" for process in processes_of(tmp_path))
+        return sum(process.info["name"] == "sleep" for process in processes_of(tmp_path))
 
     worker = backend("helpers")
     worker.perform([[SMALL]], 20)

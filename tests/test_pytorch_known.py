@@ -41,7 +41,7 @@ def failure_of(entry, executor):
     return Examples(executor).replayed(entry, entry.example.dtype).failure
 
 
-@pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.parametrize("seed", [0, pytest.param(2, marks=pytest.mark.slow)])
 def test_pytorch_passes_with_it(tmp_path, seed):
     result = opparity("run", "torch", "--known", PATH, "--seed", seed, cwd=tmp_path)
     assert result.returncode == 0, result.stdout

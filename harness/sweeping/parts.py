@@ -51,9 +51,8 @@ def route_for(reference: str | None, executor: Executor) -> Route:
         if size:
             return Route(own, True, size)
         why = why or "the worker died while it loaded the reference"
-    return Route(
-        reference or CPU, run=HOST_RUN if reference in (None, CPU) else _UPLOADED_RUN, why=why
-    )
+    is_uploaded = reference not in (None, CPU)
+    return Route(reference or CPU, run=_UPLOADED_RUN if is_uploaded else HOST_RUN, why=why)
 
 
 def swept(inputs: Inputs, numbers: range, route: Route, executor: Executor) -> Measures:

@@ -24,7 +24,6 @@ from .parts import HOST_RUN, Route, route_for, swept
 from .witnesses import concluded
 
 Results = Callable[[Iterable[Task]], Iterator[Any]]
-
 OnPart = Callable[[str, float], None]
 """Gets a cell's name, and the share of its inputs that is done."""
 
@@ -41,9 +40,8 @@ def sweepable(
     lost = set[str]()
     for given, select in ((ops, select_ops), (dtypes, select_dtypes)):
         names = [name for name in split_list(",".join(given)) if not set(name) & set("*?[")]
-        lost |= (
-            select(",".join(names)) - {part for cell in kept for part in cell} if names else set()
-        )
+        asked = select(",".join(names)) if names else set[str]()
+        lost |= asked - {part for cell in kept for part in cell}
     if lost or not kept:
         legal = ", ".join(op.name for op in OPS.values() if operands_of(op))
         raise RunError(
@@ -75,11 +73,8 @@ def swept_cells(
             own = known.of(op) if known else KnownOfOp()
             # Compiling for a GPU takes longer than so few inputs do on a CPU.
             is_small = Inputs(op, dtype).count <= HOST_RUN and not settings.reference_device
-            results = partial(pool.results, ahead=2)
-            yield (
-                description,
-                swept_cell(op, dtype, results, Route() if is_small else route, own, on_part),
-            )
+            results, taken = partial(pool.results, ahead=2), Route() if is_small else route
+            yield description, swept_cell(op, dtype, results, taken, own, on_part)
 
 
 def _prepared(reference: str | None, executor: Executor) -> tuple[Route, Description]:
