@@ -6,11 +6,16 @@ counts if it has a relative margin to be off by: it is specified, and in the dty
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
+from helpers import FOUNDING_OPERATORS
 from opparity.cases.case import Case
-from opparity.cases.catalogue import OPERATORS
+from opparity.cases.catalogue import OPS
 from opparity.cases.choices import SeededChoices
 from opparity.cases.declaration import Op
 from opparity.cases.draw import Draw
@@ -60,7 +65,7 @@ def main() -> None:
         print(f"\n{title}: percent decisive, of outputs / gradients\n")
         print("| op |", " | ".join(dtype.name for dtype in FLOATS), "|\n|---" + "|---" * 4 + "|")
         pooled = np.zeros(3)
-        for op in OPERATORS:
+        for op in (OPS[name] for name in FOUNDING_OPERATORS):
             results = [measure(op, dtype, sizes) for dtype in FLOATS]
             pooled += sum(result.sum(0) / result[:, 0].sum() for result in results)
             cells = [" / ".join(f"{100 * d / n:.0f}" for n, _, d in result) for result in results]

@@ -1,6 +1,6 @@
-"""`opparity.check` and `opparity export` on every op: `python benchmarks/interfaces.py`.
+"""`opparity.check` and `opparity export` on the founding ops: `python benchmarks/interfaces.py`.
 
-With `tests` on PYTHONPATH, `... exports` also runs the exported tests on the planted bugs.
+`... exports` also runs the exported tests on the planted bugs.
 """
 
 from __future__ import annotations
@@ -17,8 +17,12 @@ import time
 import unittest
 from pathlib import Path
 
-from opparity.cases.catalogue import OPERATORS
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+from helpers import FOUNDING_OPERATORS
+from opparity.cases.catalogue import OPS
+
+OPERATORS = [OPS[name] for name in FOUNDING_OPERATORS]
 COMMAND = Path(sys.executable).with_name("opparity")
 # The layouts are those on which PyTorch's CTC does not crash.
 CHECK = """

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from opparity.cases.case import seeded_case
 from opparity.cases.catalogue import OPS
 from opparity.harness.planning import plan_case
@@ -18,6 +19,39 @@ from opparity.reference_impls.evaluation import Evaluation
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 COMMAND = str(Path(sys.executable).with_name("opparity"))
+
+# Tests of the machinery keep to these, so that their time does not grow with the catalogue.
+FOUNDING = [
+    "clamp",
+    "clamp_min",
+    "clamp_max",
+    "digamma",
+    "softmax",
+    "log_softmax",
+    "nn.functional.pad",
+    "nn.ReflectionPad2d",
+    "cdist",
+    "dist",
+    "nn.functional.pairwise_distance",
+    "nn.functional.cosine_similarity",
+    "nn.functional.ctc_loss",
+    "nn.CTCLoss",
+    "std",
+    "var",
+    "column_stack",
+    "vstack",
+    "hstack",
+    "dstack",
+    "atleast_1d",
+    "atleast_2d",
+    "atleast_3d",
+    "nn.Module.load_state_dict",
+]
+FOUNDING_OPERATORS = [name for name in FOUNDING if name != "nn.Module.load_state_dict"]
+each_op = pytest.mark.parametrize("op", [OPS[name] for name in FOUNDING], ids=FOUNDING)
+each_operator = pytest.mark.parametrize(
+    "op", [OPS[name] for name in FOUNDING_OPERATORS], ids=FOUNDING_OPERATORS
+)
 
 
 def array(values, dtype="float32"):

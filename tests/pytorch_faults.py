@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 
 import numpy as np
+from helpers import FOUNDING
 from opparity.cases.case import seeded_case
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
@@ -68,7 +69,7 @@ def errors_by_fault(seed):
     """Counts of failed checks. One with no known trigger is counted under its own description."""
     counts, backend = Counter(), WorkerBackend(Settings("torch"))
     executor = Executor(backend, DEFAULT_TIMEOUT)
-    for op in OPS.values():
+    for op in (OPS[name] for name in FOUNDING):
         executor.turn_to(op.name)
         for dtype in op.dtypes:
             plans = [plan_case(seeded_case(op, dtype, seed, k)) for k in range(op.default_cases)]

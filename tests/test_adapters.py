@@ -71,7 +71,7 @@ def test_a_broken_adapter_is_told_what_is_wrong(starter, tmp_path, old, new, wor
 
 @pytest.mark.parametrize("option", [("--mode", "graph"), ("--device", "cuda")])
 def test_a_mode_or_device_that_it_lacks_is_an_error(starter, tmp_path, option):
-    result = opparity("run", starter, *option, cwd=tmp_path)
+    result = opparity("run", starter, "--ops", "vstack", *option, cwd=tmp_path)
     assert result.returncode == 2 and option[1] in result.stderr
 
 

@@ -7,9 +7,9 @@ import opparity
 import pytest
 import scipy.special
 import torch
+from helpers import each_operator
 from hypothesis import find, given, settings
 from opparity import ParityError, RunError, check
-from opparity.cases.catalogue import OPERATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::opparity.ParityWarning")
 FLOAT32 = {"dtypes": [torch.float32]}
@@ -121,7 +121,7 @@ def test_a_function_of_numpy_arrays():
     assert result.cases == 100 and "gradients" in result.left_out
 
 
-@pytest.mark.parametrize("op", OPERATORS, ids=lambda op: op.name)
+@each_operator
 def test_each_op_has_a_strategy_whose_expected_values_match(op):
     @settings(derandomize=True, max_examples=12, deadline=None)
     @given(opparity.strategy(op.name, supports=FLOAT32))

@@ -110,7 +110,7 @@ def test_checking_nothing_exits_2(tmp_path):
     ],
 )
 def test_a_mistake_is_named(tmp_path, arguments, said):
-    result = opparity("run", *arguments, cwd=tmp_path)
+    result = opparity("run", "--ops", "digamma", *arguments, cwd=tmp_path)  # The last --ops counts.
     assert result.returncode == 2
     assert said in result.stderr and "Traceback" not in result.stderr
     assert list(tmp_path.iterdir()) == []
@@ -129,7 +129,7 @@ def test_out_replaces_only_its_own_files(tmp_path):
     assert opparity(*QUICK, "--out", "out", cwd=tmp_path).returncode == 0
     old_scripts = list((tmp_path / "out/repro").iterdir())
     (tmp_path / "out/repro/mine.py").write_text("mine")
-    assert opparity("run", "torhc", "--out", "out", cwd=tmp_path).returncode == 2
+    assert opparity("run", "torhc", *QUICK[2:], "--out", "out", cwd=tmp_path).returncode == 2
     assert old_scripts and all(script.exists() for script in old_scripts)
     assert opparity(*QUICK, "--ops", "vstack", "--out", "out", cwd=tmp_path).returncode < 2
     assert opparity(*QUICK[:4], "--dtypes", "int16", "--out", "out", cwd=tmp_path).returncode == 0

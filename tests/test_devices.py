@@ -22,7 +22,7 @@ def variables(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, variables):
     folder = tmp_path_factory.mktemp("run")
-    selection = "--ops", "clamp*,digamma,hstack", "--dtypes", "float32,float64"
+    selection = "--ops", "clamp,clamp_min,clamp_max,digamma,hstack", "--dtypes", "float32,float64"
     return findings_of("torch", *CHIP, *selection, cwd=folder, **variables), folder
 
 
@@ -58,5 +58,5 @@ def test_a_result_on_another_device_is_an_error(run, variables):
 
 
 def test_an_unknown_device_is_an_error_that_points_to_import(tmp_path):
-    result = opparity("run", "torch", "--device", "chip", cwd=tmp_path)
+    result = opparity("run", "torch", "--ops", "digamma", "--device", "chip", cwd=tmp_path)
     assert result.returncode == 2 and "--import" in result.stderr

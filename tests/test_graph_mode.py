@@ -3,9 +3,17 @@
 import json
 
 import pytest
-from helpers import assert_script_shows, findings_of, opparity, run_script, statuses, the
+from helpers import (
+    assert_script_shows,
+    each_op,
+    each_operator,
+    findings_of,
+    opparity,
+    run_script,
+    statuses,
+    the,
+)
 from opparity.cases.case import seeded_case
-from opparity.cases.catalogue import OPERATORS, OPS
 from opparity.cases.values import MAKERS
 from opparity.harness.planning import plan_case
 from opparity.protocol.arrays import named_arrays
@@ -42,7 +50,7 @@ def plans(op, limits):
     return [plan for plan in map(plan_case, cases) if plan.oracle]
 
 
-@pytest.mark.parametrize("op", OPS.values(), ids=OPS)
+@each_op
 def test_few_shapes_keep_every_size_and_kind_of_values(op):
     made = plans(op, Limits(shapes=12))
     shapes = {repr([x[:2] for x in named_arrays(p.case.arguments).values()]) for p in made}
@@ -51,7 +59,7 @@ def test_few_shapes_keep_every_size_and_kind_of_values(op):
     assert set().union(*(plan.case.draw.triggers for plan in made)) >= sizes_of(op) | set(MAKERS)
 
 
-@pytest.mark.parametrize("op", OPERATORS, ids=lambda op: op.name)
+@each_operator
 def test_cases_share_graphs_and_one_with_unknown_axes_meets_two_sizes(op):
     sizes = {}
     for plan in plans(op, Limits(12, compiled=True, unknown_axes=True)):

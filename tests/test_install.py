@@ -23,6 +23,6 @@ def test_the_wheel_runs_numpy_without_torch(tmp_path):
     assert opparity("run", "numpy", "--ops", "digamma", "--dtypes", "float64").returncode == 0
     [row] = rows(tmp_path / "opparity-run/results.csv")
     assert int(row["checks"]) > 100 and (tmp_path / "opparity-run/report.html").exists()
-    absent = opparity("run", "torch")
+    absent = opparity("run", "torch", "--ops", "digamma")
     assert absent.returncode == 2 and "pip install torch" in absent.stderr
     assert "absent: pip install torch" in opparity("backends").stdout

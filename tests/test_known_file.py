@@ -6,9 +6,8 @@ import shutil
 import msgspec
 import pytest
 import tomllib
-from helpers import TESTS, opparity, rows
+from helpers import TESTS, each_op, opparity, rows
 from opparity.cases.case import seeded_case
-from opparity.cases.catalogue import OPS
 from opparity.harness.errors import RunError
 from opparity.harness.known.entries import read_known
 from opparity.harness.known.stored_calls import StoredCall, restored, stored
@@ -49,7 +48,7 @@ def comparable(call):
     return call.form, values, list(named_arrays(call.arguments)), tracked, call.resizes_out
 
 
-@pytest.mark.parametrize("op", OPS.values(), ids=OPS)
+@each_op
 def test_a_stored_call_comes_back_the_same(op):
     for dtype in op.dtypes:
         for plan in (plan_case(seeded_case(op, dtype, 0, index)) for index in range(8)):

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from helpers import TESTS, environment, findings_of, the
+from helpers import FOUNDING_OPERATORS, TESTS, environment, findings_of, the
 from opparity.candidate_backends import stretched
-from opparity.cases.catalogue import OPERATORS
+from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.cell import Tally, batches_of
 from opparity.harness.execution import Executor
@@ -88,15 +88,14 @@ def test_folding_keeps_each_extreme_and_its_repeat(dtype, axis, monkeypatch):
 @pytest.mark.slow
 def test_every_op_gets_both_sorts_of_case_and_pytorch_passes_them(scaled):
     torch = scaled("")
-    for op in OPERATORS:
-        cell = torch.tally(op.name).cell
-        assert cell.triggers[BEYOND] and cell.triggers[LONG_AXIS] >= 5 and not cell.skipped, op.name
+    for op in FOUNDING_OPERATORS:
+        cell = torch.tally(op).cell
+        assert cell.triggers[BEYOND] and cell.triggers[LONG_AXIS] >= 5 and not cell.skipped, op
         assert not [f for f in cell.findings if f.severity == "error" and "2^31" in f.only]
 
 
 def test_the_cases_are_as_large_as_promised():
-    [op] = [op for op in OPERATORS if op.name == "softmax"]
-    ways = list(ways_of(op, float32, 0, Terms()))
+    ways = list(ways_of(OPS["softmax"], float32, 0, Terms()))
     sorts = stretching.stretched_cases(ways, Terms())
     assert [next(cases).trial(Terms(), False).elements > 2**31 for cases in sorts] == [True] * 2
     trials = long_axes.long_trials(ways, Terms(), 2**25, lambda _: True)

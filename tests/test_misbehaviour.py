@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import numpy as np
 import psutil
 import pytest
-from helpers import TESTS, array, environment, evaluate, rows, valid_plans
+from helpers import FOUNDING, TESTS, array, environment, evaluate, rows, valid_plans
 from mock_runs import BACKEND, errors, processes_of, run, wait_until
 from opparity.candidate_backends.performer import MAX_ELEMENTS, MAX_EXPANSION
 from opparity.cases.catalogue import OPS
@@ -188,7 +188,7 @@ def test_the_backends_own_full_disk_is_no_finding(backend):
         backend("full disk").perform([[LARGE]], 20)
 
 
-@pytest.mark.parametrize("op", OPS)
+@pytest.mark.parametrize("op", FOUNDING)
 def test_no_right_result_is_so_large_that_workers_hold_it_back(op):
     for plan in valid_plans(op, "float32", 10):
         arguments = plan.checks[0].call.arguments

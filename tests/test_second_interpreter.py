@@ -56,5 +56,5 @@ def test_mlx_is_checked_with_gradients(python, tmp_path):
 
 def test_what_is_not_installed_there_is_named(python, tmp_path):
     for backend, words in (("torch", "pip install torch"), ("nothing", "has no backend 'nothing'")):
-        result = opparity("run", backend, "--python", python, cwd=tmp_path)
+        result = opparity("run", backend, "--ops", "digamma", "--python", python, cwd=tmp_path)
         assert result.returncode == 2 and words in result.stderr and str(python) in result.stderr

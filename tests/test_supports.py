@@ -2,16 +2,15 @@
 
 import numpy as np
 import pytest
+from helpers import each_operator
 from opparity.cases.case import seeded_choices
-from opparity.cases.catalogue import OPERATORS, OPS
+from opparity.cases.catalogue import OPS
 from opparity.harness.declarations import checked_supports
 from opparity.harness.planning import Terms, draw_plan
 from opparity.protocol.arrays import dense_strides, named_arrays
 from opparity.protocol.declarations import overridden
 from opparity.protocol.dialect import NO_LIMITS
 from opparity.protocol.dtypes import float16
-
-each_op = pytest.mark.parametrize("op", OPERATORS, ids=lambda op: op.name)
 
 
 def plans(op, count=100, **supports):
@@ -28,7 +27,7 @@ def is_dense(x):
     return x.layout is None or x.layout.strides == dense_strides(x.shape)
 
 
-@each_op
+@each_operator
 def test_a_fused_kernels_limits(op):
     made = plans(
         op,
@@ -54,7 +53,7 @@ def test_a_fused_kernels_limits(op):
     assert min(lengths) == 8 and max(lengths) > 2048 and len(set(lengths)) > 10
 
 
-@each_op
+@each_operator
 def test_a_chip_keeps_its_gradients_mixed_dtypes_and_invalid_calls(op):
     made = plans(op, dtypes=["float16", "float32", "int32"], layouts=["aligned", "permuted"])
     checks = [check for plan in made for check in plan.checks]

@@ -163,7 +163,7 @@ def test_gaps_are_not_passes(with_bug):
         (["clip,digamma"], [], "clamp"),
         (["digamma"], ["float64,float16"], "float64"),
         (["clamp_min"], ["float32"], "clamp_min, float32"),
-        (["nn.*"], [], "any of these"),
+        (["*stack"], [], "any of these"),
     ],
 )
 def test_what_cannot_be_swept_is_refused(ops, dtypes, named):
@@ -173,7 +173,8 @@ def test_what_cannot_be_swept_is_refused(ops, dtypes, named):
 
 
 def test_patterns_take_what_can_be_swept():
-    cells = sweepable(select_cells("*", None), ["*"], [])
+    patterns = ["clamp*", "digamm?", "*stack"]
+    cells = sweepable(select_cells(",".join(patterns), None), patterns, [])
     assert ("digamma", "float32") in cells and ("clamp_min", "float32") not in cells
     assert all(OPS[op].elementwise for op, _ in cells)
 
