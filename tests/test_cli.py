@@ -110,7 +110,8 @@ def test_checking_nothing_exits_2(tmp_path):
     ],
 )
 def test_a_mistake_is_named(tmp_path, arguments, said):
-    result = opparity("run", "--ops", "digamma", *arguments, cwd=tmp_path)  # The last --ops counts.
+    ops = [] if "--ops" in arguments else ["--ops", "digamma"]
+    result = opparity("run", *arguments, *ops, cwd=tmp_path)
     assert result.returncode == 2
     assert said in result.stderr and "Traceback" not in result.stderr
     assert list(tmp_path.iterdir()) == []
