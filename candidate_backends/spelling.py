@@ -22,6 +22,8 @@ class Spelling(NamedTuple):
     """With `arguments`: which of the forms "method" and "out" it has."""
     keywords: Mapping[str, str] = {}
     """Without `arguments`: the parameters that must go by keyword, and their names here."""
+    replaces_method: bool = False
+    """With `arguments`: PyTorch has only a method, and this function stands for it."""
 
 
 Names = Mapping[str, str | Spelling]
@@ -30,6 +32,9 @@ Names = Mapping[str, str | Spelling]
 
 def spell(call: Call, root: str, names: Names) -> str:
     signature, form = call.signature, call.form
+    if form.expression and (form.style != "method" or signature.op not in names):
+        path = names.get(form.path) or f"{root}.{form.path}"
+        return form.expression.replace("{path}", path if isinstance(path, str) else path.path)
     name = form.path.removesuffix("_") if form.style == "in-place" else form.path
     spelling = names.get(name)
     if spelling is None and getattr(names.get(signature.op), "arguments", None):
@@ -47,6 +52,8 @@ def spell(call: Call, root: str, names: Names) -> str:
 def _rewritten(call: Call, spelling: Spelling) -> str:
     path, arguments, style = spelling.path, spelling.arguments, call.form.style
     is_main = style == "function" or (style == "module" and call.form.path == call.signature.op)
+    if style == "method" and style not in spelling.styles and spelling.replaces_method:
+        is_main, style = True, "function"
     if not is_main and style not in spelling.styles:
         raise Inexpressible(f"{path} has no such form")
     if call.resizes_out:
@@ -82,7 +89,9 @@ def _as_in_pytorch(
         return ", ".join([*leading, *rest])
 
     if variadic:
-        return f"{path}(*{positional[0]})"
+        return f"{path}(*{positional[0]}{''.join(f', {k}={k}' for k in given[1:])})"
+    if form.style == "in-place" and "." in form.path:
+        return f"{path}({listed(positional, given)}, inplace=True)"
     if form.style in ("method", "in-place"):
         method = path.rpartition(".")[2] + "_" * (form.style == "in-place")
         rest = [name for name in given if name != positional[0]]

@@ -42,7 +42,7 @@ def make_case(
 
 
 def _arguments(op: Op, draw: Draw) -> Arguments:
-    dtype = draw.dtype
+    dtype, draw.generate = draw.dtype, op.generate
     if draw.size == "invalid" and op.mistakes:
         arguments = draw.deal("mistakes", op.mistakes)(draw)
         # A mistake that has nothing of this dtype, such as another dtype, is charged to one cell.

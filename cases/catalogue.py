@@ -1,22 +1,17 @@
-"""All ops, by name."""
+"""All ops, by name. Each file in `families` with a list of `OPS` is one family."""
 
 from __future__ import annotations
 
+from importlib import import_module
+from pkgutil import iter_modules
+
+from . import families
 from .declaration import Op
-from .families import (
-    activations,
-    distances,
-    elementwise,
-    joins,
-    losses,
-    modules,
-    padding,
-    statistics,
-)
 
 FAMILIES: dict[str, list[Op]] = {
-    module.__name__.rpartition(".")[2]: module.OPS
-    for module in (elementwise, activations, padding, distances, losses, statistics, joins, modules)
+    module.name: ops
+    for module in iter_modules(families.__path__)
+    if (ops := getattr(import_module(f"{families.__name__}.{module.name}"), "OPS", None))
 }
 OPS: dict[str, Op] = {op.name: op for family in FAMILIES.values() for op in family}
 OPERATORS = [op for op in OPS.values() if not op.is_procedure]

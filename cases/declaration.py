@@ -30,8 +30,11 @@ class Op:
     dtypes: Sequence[DType]
     mistakes: Sequence[Generator] = ()
     """Generators of invalid calls, which break one rule each."""
-    styles: Sequence[Literal["method", "in-place", "out"]] = ()
-    """The forms that it has beyond a function's."""
+    styles: Sequence[Literal["method", "in-place", "inplace=", "out"]] = ()
+    """The forms that it and its aliases have beyond a function's.
+
+    Only names without a dot are methods, and those in `nn` take `inplace=` and no `out=`.
+    """
     aliases: Sequence[str] = ()
     module: str | None = None
     """A class that wraps it. If that is the op's own name, there is no function."""
@@ -39,13 +42,24 @@ class Op:
     """How many leading parameters go to the module's call, and not to its constructor."""
     elementwise: bool = False
     """Whether `out=` may be one of the inputs."""
-    returns_views: bool = False
+    returns_views: bool | Callable[[Arguments], bool | None] = False
+    """A function tells for each call, from its arguments and defaults. None allows either."""
     is_procedure: bool = False
     """Whether it is several calls, and so has one form, no gradient and no graph."""
     core_axes: int | None = None
     """If its operands broadcast: how many of their last axes do not."""
     indices: Sequence[str] = ()
-    """The parameters that hold indices or lengths."""
+    """The parameters that hold indices, lengths or masks."""
+    other_forms: Sequence[Form] = ()
+    """Those that `styles` and `module` do not give. `forms.py` makes them."""
+    is_function: bool = True
+    """If not, its first other form is the main one."""
+    derivatives: int = 2
+    """The highest order that is checked."""
+    constants: Sequence[str] = ()
+    """The float tensors that have no gradient."""
+    updates: Sequence[str] = ()
+    """As a Signature has them."""
 
     @property
     def main_dtype(self) -> DType:
@@ -66,11 +80,18 @@ class Op:
             tuple(p.name for p in parameters if p.kind is not p.KEYWORD_ONLY),
             {p.name: p.default for p in parameters if p.default is not p.empty},
             any(p.kind is p.VAR_POSITIONAL for p in parameters),
+            tuple(self.updates),
         )
+
+    def views(self, arguments: Arguments) -> bool | None:
+        """Whether the outputs must share memory with an input."""
+        views = self.returns_views
+        return views(self.signature.defaults | arguments) if callable(views) else views
 
     @property
     def names(self) -> list[str]:
-        return [self.name, *self.aliases, *filter(None, [self.module])]
+        modules = [form.path for form in self.other_forms if form.style == "module"]
+        return [self.name, *self.aliases, *filter(None, [self.module]), *modules]
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
@@ -89,10 +110,13 @@ class Op:
         """The first is the main one."""
         if self.is_procedure:
             return (Form("function", self.name),)
-        constructor = self.signature.positional[self.forward :]
+        if not self.is_function:
+            return tuple(self.other_forms)
+        constructor = tuple(self.parameters)[self.forward :] if self.module else ()
         if self.module == self.name:
             return Form("module", self.name, constructor), Form("keywords", self.name, constructor)
         modules = [Form("module", self.module, constructor)] if self.module else []
+        modules += self.other_forms
         aliases = [Form("function", alias) for alias in self.aliases]
         return (Form("function", self.name), *self._spellings(self.name), *modules, *aliases)
 
@@ -134,7 +158,9 @@ class Op:
         forms = [] if self.signature.variadic else [Form("keywords", path)]
         for style in self.styles:
             if style == "out":
-                forms.append(Form(style, path))
+                forms += [Form(style, path)] * (not path.startswith("nn."))
+            elif style == "inplace=":
+                forms += [Form("in-place", path)] * path.startswith("nn.")
             elif "." not in path:
                 forms.append(Form(style, f"{path}_" if style == "in-place" else path))
         return forms

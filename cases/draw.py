@@ -17,7 +17,7 @@ import numpy as np
 
 from ..protocol.arrays import Array, Layout, Shape, guards
 from ..protocol.dialect import NO_LIMITS, Limits
-from ..protocol.dtypes import ALL, DType, float32
+from ..protocol.dtypes import ALL, DType, bool_, float32, int64
 from ..reference_impls.elements import packed, widened
 from . import values as value_kinds
 from .choices import Choices, Seat
@@ -57,6 +57,9 @@ def _distinct_shapes(seat: Seat, total: int) -> int:
 
 
 class Draw(Shapes):
+    generate: Callable[[Draw], Arguments]
+    """The op's generator of valid calls, for mistakes to start from."""
+
     def __init__(
         self,
         choices: Choices,
@@ -182,6 +185,33 @@ class Draw(Shapes):
                 tensors.append(self.tensor(shape, dtype, kind=kind, near=previous))
         return tensors
 
+    def indices(
+        self, shape: Shape, limit: int, *, from_end: bool = False, dtype: DType = int64
+    ) -> Array:
+        """Into an axis of length `limit`: spread out, crowded on a few places, or at its ends."""
+        count, c = math.prod(shape), self.content
+        places = value_kinds.scattered(c, count, max(limit, 1))
+        how = c.below(5)
+        if how == 3:
+            places = places[np.arange(count) % c.between(1, 3)]
+        elif how == 4:
+            places = np.where(c.normals(count) > 0, max(limit - 1, 0), places * c.below(2))
+        if from_end and c.chance(50):
+            places = places - limit * (c.normals(count) > 0)
+        return self.array(places, shape, dtype)
+
+    def distinct_indices(self, shape: Shape, limit: int, axis: int = -1) -> Array:
+        """None comes twice along that axis, which is no longer than `limit`."""
+        whole = list(shape or (1,))
+        length, whole[axis] = whole[axis], limit
+        order = self.content.normals(math.prod(whole)).reshape(whole).argsort(axis)
+        return self.array(order.take(range(length), axis), shape, int64)
+
+    def mask(self, shape: Shape) -> Array:
+        """Now and then all true, all false or nearly so."""
+        least = self.content.pick((0.0, 0.0, 0.0, 1.5, -1.5, 9.0, -9.0))
+        return self.array(self.content.normals(math.prod(shape)) > least, shape, bool_)
+
     def upstream(self, shape: Shape, dtype: DType) -> Array:
         """A gradient to send into an output: random, and never all ones."""
         # These two themes test long sums, which the backward pass of a broadcast also has.
@@ -218,6 +248,13 @@ class Draw(Shapes):
             return c.pick((1, -1)) * min(dtype.max * 16, 1e300)
         beyond = c.pick((1, 2, 44, 129, 1000))
         return self._int64(c.pick((dtype.max + beyond, dtype.min - beyond)))
+
+    def number(self, near: Array | None = None) -> complex:
+        """As `scalar`, but it may be a bool, or in a complex cell a finite complex number."""
+        c = self if self.limits.compiled else self.content
+        if self.dtype.is_complex and c.chance(50):
+            return complex(c.between(-20, 20) / 8, c.between(1, 20) / c.pick((10, -4)))
+        return c.chance(50) if c.chance(60 if self.dtype is bool_ else 4) else self.scalar(near)
 
     def optional(self, percent: int = 70, **arguments: Any) -> Arguments:
         """Some of these arguments, so that the backend's own defaults are tested too."""

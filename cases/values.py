@@ -60,7 +60,7 @@ def _some_specials(c: Chooser, count: int, dtype: DType, scale: float) -> np.nda
 
 
 def _only_specials(c: Chooser, count: int, dtype: DType, scale: float) -> np.ndarray:
-    return np.array(specials(dtype))[_scattered(c, count, len(specials(dtype)))]
+    return np.array(specials(dtype))[scattered(c, count, len(specials(dtype)))]
 
 
 def _repeated_special(c: Chooser, count: int, dtype: DType, scale: float) -> np.ndarray:
@@ -154,10 +154,10 @@ def to_integers(c: Chooser, values: np.ndarray, dtype: DType) -> np.ndarray:
     if not sizes.max() > 2.0**53:
         return values
     inside = np.where(sizes < 2.0**63, values, 0.0).astype(np.int64)
-    inside += (sizes > 2.0**53) * _scattered(c, len(values), 256)
+    inside += (sizes > 2.0**53) * scattered(c, len(values), 256)
     ends = np.where(values > 0, int(dtype.max), int(dtype.min))
     return np.where(sizes < 2.0**63, inside, ends)
 
 
-def _scattered(c: Chooser, count: int, limit: int) -> np.ndarray:
+def scattered(c: Chooser, count: int, limit: int) -> np.ndarray:
     return (c.normals(count) * 1e6).astype(np.int64) % limit

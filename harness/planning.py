@@ -131,22 +131,23 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
 def _forms_of(case: Case) -> list[Form]:
     """The main form and those that write somewhere have kernels of their own, so each case gets
     them. The rest mostly forward to the main one, and time is better spent on more cases."""
-    op, _, draw = case
+    op, arguments, draw = case
     main, *others = [*op.forms, draw.pick(op.rare_forms)] if op.rare_forms else op.forms
     share = 100 if draw.size in ("invalid", "large") else 40
 
     def is_wanted(form: Form) -> bool:
         writes = form.style in ("in-place", "out") and form not in op.rare_forms
-        return form.style not in draw.skipped_styles and (writes or draw.chance(share))
+        is_possible = form.style not in draw.skipped_styles and form.takes(arguments)
+        return is_possible and (writes or draw.chance(share))
 
     return [main, *filter(is_wanted, others)]
 
 
 def _graph_forms(case: Case) -> list[Form]:
     """Each is compiled anew, so few cases get a second one: one that writes, if there is any."""
-    op, _, draw = case
+    op, arguments, draw = case
     others = [f for f in op.forms if f.style in ("in-place", "out")] or op.forms[1:]
-    others = [form for form in others if form.style not in draw.skipped_styles]
+    others = [f for f in others if f.style not in draw.skipped_styles and f.takes(arguments)]
     is_wanted = others and draw.size in ("small", "medium") and draw.chance(35)
     return [op.forms[0], draw.pick(others)] if is_wanted else [op.forms[0]]
 

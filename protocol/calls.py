@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from .arrays import Array
 
-Style = Literal["function", "keywords", "method", "in-place", "out", "module"]
+Style = Literal["function", "keywords", "method", "operator", "in-place", "out", "module"]
 Lack = Literal["op", "spelling", "kernel", "keyword", "overload", "native"]
 """What a refusal recognisably says that the backend, or for a spelling its adapter, has not got.
 
@@ -23,7 +25,9 @@ class Signature(NamedTuple):
     positional: tuple[str, ...]
     defaults: dict[str, Any]
     variadic: bool = False
-    """The only parameter is `*args`."""
+    """The only positional parameter is `*args`."""
+    updates: tuple[str, ...] = ()
+    """The tensors that it changes besides its result. Those that are given follow its outputs."""
 
 
 class Form(NamedTuple):
@@ -34,6 +38,12 @@ class Form(NamedTuple):
     """The function or class below `torch.`, or the method's name."""
     constructor: tuple[str, ...] = ()
     """The parameters that go to a module's constructor."""
+    expression: str = ""
+    """Its text, if no rule gives it. `{path}` stands for the framework's."""
+
+    def takes(self, names: Iterable[str]) -> bool:
+        """Whether a call that gives these arguments can be spelled so."""
+        return not self.expression or set(names) <= set(re.findall(r"\w+", self.expression))
 
 
 class Call(NamedTuple):

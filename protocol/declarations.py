@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 LayoutKind = Literal["aligned", "contiguous", "channels-last", "permuted", "strided", "expanded"]
-FormKind = Literal["function", "keywords", "method", "in-place", "out", "module", "alias"]
+FormKind = Literal[
+    "function", "keywords", "method", "operator", "in-place", "out", "module", "alias"
+]
 ArgumentType = Literal["tensor", "scalar", "sequence"]
 MatrixPrecision = Literal["float32", "tf32", "bfloat16"]
 

@@ -29,6 +29,10 @@ class DType:
     def __repr__(self) -> str:
         return self.name
 
+    def __reduce__(self) -> str:
+        """Each is one object in every process."""
+        return "bool_" if self is bool_ else self.name
+
     @cached_property
     def inexact(self) -> bool:
         return self.category >= Category.FLOAT

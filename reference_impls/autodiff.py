@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from .primitives.arithmetic import add
-from .primitives.casts import by_components
 from .primitives.indexing import scatter_sum
 from .primitives.movement import concatenate, insert_axis, reshape
 from .primitives.reductions import sum_to
@@ -46,8 +45,7 @@ def gradients(
 def _total(parts: list[Tensor]) -> Tensor:
     """A backend may add three or more parts in any order."""
     if len(parts) < 3:
-        return parts[0] if len(parts) == 1 else by_components(add, *parts)
+        return parts[0] if len(parts) == 1 else add(*parts)
     stacked = concatenate([insert_axis(part, 0) for part in parts], 0)
     all_first = np.zeros(len(parts), np.int64)
-    total = by_components(lambda real: scatter_sum(real, 0, all_first, 1), stacked)
-    return reshape(total, parts[0].shape)
+    return reshape(scatter_sum(stacked, 0, all_first, 1), parts[0].shape)

@@ -96,7 +96,7 @@ class Evaluation:
         arguments = map_arrays(tensor_of, self._arguments)
         function = REFERENCES[self._signature.op]
         if self._signature.variadic:
-            return function(*arguments[self._signature.positional[0]])
+            return function(*arguments.pop(self._signature.positional[0]), **arguments)
         return function(**arguments)
 
     def _gradients(self, upstream: Sequence[Array]) -> list[Tensor]:

@@ -6,16 +6,27 @@ from functools import cache, reduce
 
 import numpy as np
 
-from ..protocol.dtypes import ALL, Category, DType, bool_, float32, float64, int64
+from ..protocol.dtypes import (
+    ALL,
+    Category,
+    DType,
+    bool_,
+    complex64,
+    complex128,
+    float32,
+    float64,
+    int64,
+)
 from .kernels.devices import library
-from .primitives.casts import cast, holds
+from .primitives.casts import cast, holds, wrapped
 from .primitives.movement import broadcast_to
 from .rules import Unspecified, broadcast_shapes
-from .tensor import Tensor
+from .tensor import ELEMENTS, Tensor
 
 Scalar = bool | int | float
+AnyScalar = Scalar | complex
 DEFAULT_FLOAT = float32
-_SCALAR_DTYPES = {bool: bool_, int: int64, float: DEFAULT_FLOAT}
+_SCALAR_DTYPES = {bool: bool_, int: int64, float: DEFAULT_FLOAT, complex: complex64}
 
 
 @cache
@@ -25,7 +36,7 @@ def promote_types(a: DType, b: DType) -> DType:
     return next(dtype for dtype in ALL if holds(dtype, a) and holds(dtype, b))
 
 
-def result_type(*operands: Tensor | Scalar | None) -> DType:
+def result_type(*operands: Tensor | AnyScalar | None) -> DType:
     """Tensors with axes outrank 0-d ones, which outrank scalars, except by a higher category."""
     tiers: list[list[DType]] = [[], [], []]
     for operand in operands:
@@ -55,18 +66,35 @@ def can_cast(source: DType, destination: DType) -> bool:
     return destination.category >= source.category
 
 
-def fits(scalar: Scalar, dtype: DType) -> bool:
+def fits(scalar: AnyScalar, dtype: DType) -> bool:
     if dtype.category is Category.BOOL:
         return True
+    if isinstance(scalar, complex):
+        is_kept = fits(scalar.imag, dtype) if dtype.is_complex else not scalar.imag
+        return is_kept and fits(scalar.real, dtype)
     return dtype.min <= scalar <= dtype.max or (dtype.inexact and not abs(scalar) < np.inf)
 
 
-def scalar_tensor(scalar: Scalar, dtype: DType) -> Tensor:
-    """A Python number as a dtype stores it. An integer dtype must be able to hold it."""
-    if not dtype.inexact:
-        whole = bool(scalar) if dtype.category is Category.BOOL else int(scalar)
-        return Tensor(dtype, (), library().array([whole], np.int64))
-    return cast(Tensor(float64, (), library().array([scalar], np.float64)), dtype)
+def scalar_tensor(scalar: AnyScalar, dtype: DType, *, may_stay_wide: bool = False) -> Tensor:
+    """A Python number as a dtype stores it. An integer wraps; a fraction is cut off."""
+    if dtype.inexact:
+        wide = complex128 if isinstance(scalar, complex) else float64
+        number = Tensor(wide, (), library().array([scalar], ELEMENTS[wide]))
+        return cast(number, dtype, may_stay_wide=may_stay_wide)
+    whole = bool(scalar) if dtype is bool_ else int(scalar.real)
+    number = Tensor(dtype, (), library().array([whole], np.int64))
+    return number if fits(whole, dtype) else wrapped(number, dtype)
+
+
+def operands_in(
+    dtype: DType, *operands: Tensor | AnyScalar, may_stay_wide: bool = True
+) -> list[Tensor]:
+    """Tensors and numbers in one dtype. A comparison's may not stay wide: it rounds them first."""
+    tensors = [
+        x if isinstance(x, Tensor) else scalar_tensor(x, dtype, may_stay_wide=may_stay_wide)
+        for x in operands
+    ]
+    return promoted(*tensors, dtype=dtype, may_stay_wide=may_stay_wide)
 
 
 def promoted(*tensors: Tensor, dtype: DType, may_stay_wide: bool = False) -> list[Tensor]:

@@ -12,6 +12,7 @@ from functools import lru_cache
 from ..protocol.arrays import Stretch
 from ..protocol.dtypes import ALL, DType, float32, float64
 from .profile import IEEE, Profile
+from .tensor import Tensor
 
 Rounding = tuple[float, ...]
 """One reading of one dtype, as kernels take it. The constants below index it."""
@@ -87,11 +88,13 @@ class Context:
         "has_alternative",
         "may_refuse",
         "profile",
+        "proposal",
         "reading",
         "roundings",
         "stretch",
         "sums_repeats",
         "takes_alternative",
+        "takes_proposal",
     )
 
     def __init__(
@@ -105,7 +108,8 @@ class Context:
         self.roundings = roundings_of(reading, profile.flushed)
         self.takes_alternative = takes_alternative
         self.has_alternative = False
-        self.may_refuse = self.sums_repeats = False
+        self.may_refuse = self.sums_repeats = self.takes_proposal = False
+        self.proposal: list[Tensor] | None = None
 
     def times(self, terms: int) -> int:
         """How often each term of a sum comes, which is more than once along a stretched axis."""
@@ -126,6 +130,18 @@ def alternative() -> bool:
     context = current.get()
     context.has_alternative = True
     return context.takes_alternative
+
+
+def proposal() -> list[Tensor] | None:
+    """Declares that many answers are legal here, as for ties or a decomposition.
+
+    It gives None at first. Each answer of a backend is then judged by another evaluation, in which
+    it gives that answer's outputs, with the expected shapes and dtypes. The op takes up the
+    choices that are legal, so that its outputs and gradients follow them.
+    """
+    context = current.get()
+    context.takes_proposal = True
+    return context.proposal
 
 
 def allow_refusal() -> None:

@@ -16,6 +16,11 @@ class Cause(NamedTuple):
     keywords: str
     """A regular expression, one match of which in a message names the cause."""
     classes: tuple[str, ...] = ("RuntimeError",)
+    in_values: bool = False
+    """Only a tensor's elements show it, so a device may tell by a failed assertion instead."""
+
+    def raised_as(self, *classes: str) -> Cause:
+        return self._replace(classes=classes)
 
 
 class Refusal(Exception):
@@ -43,6 +48,14 @@ AXIS_OUT_OF_RANGE = Cause("dim is out of range", r"dim|axis|range", ("IndexError
 REPEATED_AXIS = Cause("a dim is given twice", r"dim|axis|repeat|duplicate")
 NOT_INEXACT = Cause("the dtype is neither floating-point nor complex", TYPES)
 NOT_FLOATING = Cause("the dtype is not floating-point", TYPES)
+NOT_INTEGRAL = Cause("the dtype is not an integer", TYPES)
+COMPLEX_INPUT = Cause("the input is complex", TYPES)
+UNEQUAL_DTYPES = Cause("the operands' dtypes differ", rf"{TYPES}|same|match")
+WRONG_RANK = Cause("a tensor has the wrong number of dims", rf"{SIZES}|\d-?D|rank|matri|vector")
+WRONG_SHAPE = Cause("a tensor's shape does not suit the others", rf"{SIZES}|element|expected")
+INDEX_OUT_OF_RANGE = Cause(
+    "an index is out of range", r"index|bound|range", ("IndexError", "RuntimeError"), True
+)
 SCALAR_OVERFLOW = Cause("the scalar does not fit the dtype", r"overflow|range|bound|convert|fit")
 DESTINATION_SHAPE = Cause("the result has another shape than the tensor to overwrite", SIZES)
 DESTINATION_DTYPE = Cause(
@@ -58,11 +71,16 @@ def broadcast_shapes(a: Shape, b: Shape) -> Shape:
     return tuple(n if m == 1 else m for m, n in pairs)
 
 
+def axis_of(dim: int, rank: int) -> int:
+    """Counted from 0. A 0-d tensor takes dim 0 or -1."""
+    limit = max(rank, 1)
+    require(-limit <= dim < limit, AXIS_OUT_OF_RANGE)
+    return dim % limit
+
+
 def axes_of(dim: int | Sequence[int] | None, rank: int) -> list[int]:
     """`dim` as ascending axes. None or () is all; a 0-d tensor takes dim 0 or -1, and has none."""
     dims = [dim] if isinstance(dim, int) else dim or range(rank)
-    limit = max(rank, 1)
-    require(all(-limit <= axis < limit for axis in dims), AXIS_OUT_OF_RANGE)
-    axes = sorted({axis % limit for axis in dims})
+    axes = sorted({axis_of(axis, rank) for axis in dims})
     require(len(axes) == len(dims), REPEATED_AXIS)
     return axes if rank else []

@@ -68,7 +68,7 @@ def test_each_mistake_is_refused_and_nothing_else_is(op):
                 assert refusal is SCALAR_OVERFLOW or "no norm of nothing" in refusal.description
     for mistake in op.mistakes:
         draw = Draw(SeededChoices("mistake", 0), float32)
-        draw.size = "invalid"
+        draw.size, draw.generate = "invalid", op.generate
         with pytest.raises(Refusal):
             Evaluation(op.signature, mistake(draw))
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -50,7 +48,7 @@ def shares_of(count: int, threads: int) -> list[tuple[int, int]]:
 
 
 def compiled(kernel: Kernel, element: np.dtype) -> Any:
-    for function in DEVICE_FUNCTIONS:
+    for function in kernel.callees:
         _register(function)
     body = kernel.body
 
@@ -59,9 +57,9 @@ def compiled(kernel: Kernel, element: np.dtype) -> Any:
             _natural(index)  # pyright: ignore[reportCallIssue]
             body(index, *arguments)
 
-    # numba names its cache files after this. Its own check misses edits to callees in other files,
-    # and two processes that store different signatures under one name can swap them.
-    loop.__qualname__ = f"{kernel.name}_{element.name}_{source_digest()}"
+    # numba names its cache files after this. Two processes that store different signatures under
+    # one name can swap them.
+    loop.__qualname__ = f"{kernel.name}_{element.name}_{kernel.digest}"
     signature = (numba.int64, numba.int64, kernel.argument_types(numba.types, element, True))
     return numba.njit([signature], cache=True, nogil=True, **_OPTIONS)(loop)
 
@@ -89,10 +87,3 @@ def _threads() -> ThreadPoolExecutor:
 
 
 os.register_at_fork(after_in_child=_threads.cache_clear)
-
-
-@cache
-def source_digest() -> str:
-    root = Path(__file__).parents[1]
-    sources = [root / "readings.py", *root.glob("kernels/*.py"), *root.glob("primitives/*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:16]

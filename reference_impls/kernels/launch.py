@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
+import hashlib
 from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -61,12 +63,30 @@ class Kernel:
     def __init__(self, body: Callable[..., None], elements: tuple[np.dtype, ...] = (REAL,)) -> None:
         self.body, self.elements = device_function(body), elements
         self.name = f"{body.__module__.rpartition('.')[2]}_{body.__name__}"
-        parameters = list(inspect.signature(body).parameters.values())[1:]
-        self.annotations: list[str] = [parameter.annotation for parameter in parameters]
+        self.annotations: list[str] = list(body.__annotations__.values())[1:-1]
         typed = [k for k, name in enumerate(self.annotations) if name in ("Values", "Given")]
         self._typed = typed[0] if len(elements) > 1 else None
         self._launchers: dict[tuple[type, np.dtype], Callable[..., None]] = {}
         KERNELS.append(self)
+
+    @cached_property
+    def callees(self) -> list[Callable[..., Any]]:
+        """The body, and every device function that it reaches."""
+        found: list[Callable[..., Any]] = [self.body]
+        for function in found:
+            used = (x for x in _free_values(function) if callable(x) and x in DEVICE_FUNCTIONS)
+            found += [x for x in dict.fromkeys(used) if x not in found]
+        return found
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that decides its compiled code. numba's cache misses edits to callees."""
+        facts: list[object] = [_launchers(), self.annotations]
+        for function in self.callees:
+            code, values = function.__code__, _free_values(function)
+            facts += code.co_code, code.co_consts, code.co_names, DEVICE_FUNCTIONS[function]
+            facts += map(_constant, values)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def __call__(self, count: int, *arguments: Any, cost: int = 1) -> None:
         element = self.elements[0] if self._typed is None else arguments[self._typed].dtype
@@ -95,6 +115,23 @@ class Kernel:
             "Rounding": types.UniTuple(types.float64, STORE_TINY + 1),
         }
         return types.Tuple([by_annotation[annotation] for annotation in self.annotations])
+
+
+def _free_values(function: Callable[..., Any]) -> list[Any]:
+    scope, cells = function.__globals__, function.__closure__ or ()
+    named = [scope[name] for name in function.__code__.co_names if name in scope]
+    return named + [cell.cell_contents for cell in cells]
+
+
+def _constant(value: Any) -> object:
+    return value.tolist() if isinstance(value, np.ndarray) else getattr(value, "__name__", value)
+
+
+@cache
+def _launchers() -> str:
+    names = "launch.py", "cpu.py", "cuda.py"
+    sources = b"".join(Path(__file__).with_name(name).read_bytes() for name in names)
+    return hashlib.sha256(sources).hexdigest()
 
 
 def kernel(*elements: np.dtype) -> Callable[[Callable[..., None]], Kernel]:

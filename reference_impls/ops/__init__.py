@@ -1,27 +1,11 @@
 """The reference of each op, under PyTorch's parameter names and defaults."""
 
-from . import (
-    activations,
-    clamps,
-    distances,
-    joins,
-    losses,
-    module_state,
-    padding,
-    special,
-    statistics,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
 from .registry import REFERENCES
 
-__all__ = [
-    "REFERENCES",
-    "activations",
-    "clamps",
-    "distances",
-    "joins",
-    "losses",
-    "module_state",
-    "padding",
-    "special",
-    "statistics",
-]
+__all__ = ["REFERENCES"]
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -18,9 +18,8 @@ from ..primitives.arithmetic import (
     multiply,
     square_root,
     subtract,
-    subtract_integers,
 )
-from ..primitives.casts import as_pairs, cast, complex_operand, from_pairs, wrapped
+from ..primitives.casts import as_pairs, cast, complex_operand, from_pairs
 from ..primitives.movement import broadcast_to, drop_axes, extend, insert_axis, reshape
 from ..primitives.pairs import absolute_differences, squared_differences
 from ..primitives.reductions import sum_over
@@ -76,7 +75,7 @@ def pairwise_distance(
         difference = _difference(x1, x2, dtype)
     else:
         # Integer subtraction wraps in PyTorch. The true difference passes too.
-        wrapping = wrapped(subtract_integers(*promoted(x1, x2, dtype=common)), common)
+        wrapping = subtract(*promoted(x1, x2, dtype=common))
         difference = cast(wrapping, dtype, may_stay_wide=True)
     if dtype.is_complex:
         shift = approximate(eps, dtype.real)

@@ -5,11 +5,9 @@ from __future__ import annotations
 from ..primitives import special
 from ..primitives.casts import cast
 from ..promotion import to_inexact
-from ..rules import TYPES, Cause, require
+from ..rules import COMPLEX_INPUT, require
 from ..tensor import Tensor
 from .registry import reference
-
-COMPLEX_INPUT = Cause("the input is complex", TYPES)
 
 
 def _real_float(x: Tensor) -> Tensor:

@@ -34,7 +34,8 @@ def approximated(y: Tensor, primitive: str) -> Tensor:
     allowances = current.get().profile.allowances.get(primitive)
     if allowances:
         normal = (float32 if y.dtype.is_half else y.dtype).smallest_normal
-        y.bounds = widened_bounds(y, *allowances[y.dtype], normal)
+        sizes = Tensor(y.dtype.real, y.shape, np.abs(y.values), y.bounds)
+        y.bounds = widened_bounds(sizes, *allowances[y.dtype.real], normal)
     return y
 
 

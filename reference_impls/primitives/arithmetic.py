@@ -1,4 +1,8 @@
-"""Elementwise arithmetic. In gradient rules, g is the upstream gradient and y the result."""
+"""Elementwise arithmetic, of real, complex and integer tensors.
+
+In gradient rules, g is the upstream gradient and y the result. As in PyTorch, a complex gradient
+is g times the conjugate of the derivative.
+"""
 
 # A rule may use its own primitive, which pyright takes for a circular definition.
 # pyright: reportGeneralTypeIssues=false
@@ -6,9 +10,10 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from ...protocol.dtypes import DType
-from ..kernels.devices import INTEGER, library
+from ..kernels.devices import COMPLEX, empty, library
 from ..kernels.errors import (
     UNKNOWN,
     Number,
@@ -18,17 +23,17 @@ from ..kernels.errors import (
     rounded_nonzero,
     straddles_zero,
 )
-from ..kernels.launch import device_function
-from ..readings import INNER, INPUT, NORMAL, STEP, TINY, UNDERFLOWS, Rounding, current
-from ..tensor import Tensor
-from .maps import binary, unary
+from ..kernels.launch import Values, device_function, kernel
+from ..readings import HUGE, INNER, INPUT, NORMAL, STEP, TINY, UNDERFLOWS, Rounding, current
+from ..tensor import ELEMENTS, Tensor
+from .maps import binary, integer_binary, unary
 
 
-def approximate(value: float, dtype: DType) -> Tensor:
+def approximate(value: complex, dtype: DType) -> Tensor:
     """A Python number, which an implementation may round to `dtype` or keep wider."""
     r = current.get().roundings[dtype]
     error = abs(value) * r[STEP] + (r[TINY] if 0 < abs(value) < r[NORMAL] else 0.0)
-    return Tensor(dtype, (), library().array([value], float), library().array([error]))
+    return Tensor(dtype, (), library().array([value], ELEMENTS[dtype]), library().array([error]))
 
 
 @device_function
@@ -47,20 +52,42 @@ def divide_numbers(a: float, ea: float, b: float, eb: float, r: Rounding) -> Num
     return value, UNKNOWN if is_lost else certain(value, ea + eb)[1] if is_fixed else error
 
 
-@binary(lambda g, *_: g, lambda g, *_: g)
+@integer_binary
+def _add_integers(a: int, b: int) -> int:
+    return a + b
+
+
+@integer_binary
+def _subtract_integers(a: int, b: int) -> int:
+    return a - b
+
+
+@integer_binary
+def _multiply_integers(a: int, b: int) -> int:
+    return a * b
+
+
+def _add_complex(a: Any, ea: float, b: Any, eb: float, r: Rounding) -> Number:
+    return add_numbers(a, ea, b, eb, r)
+
+
+def _subtract_complex(a: Any, ea: float, b: Any, eb: float, r: Rounding) -> Number:
+    return add_numbers(a, ea, complex(-b.real, -b.imag), eb, r)
+
+
+@binary(lambda g, *_: g, lambda g, *_: g, on_complex=_add_complex, on_integers=_add_integers)
 def add(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return add_numbers(a, ea, b, eb, r)
 
 
-@binary(lambda g, *_: g, lambda g, *_: negate(g))
+@binary(
+    lambda g, *_: g,
+    lambda g, *_: negate(g),
+    on_complex=_subtract_complex,
+    on_integers=_subtract_integers,
+)
 def subtract(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return add_numbers(a, ea, -b, eb, r)
-
-
-@binary(exact=True, elements=(INTEGER,))
-def subtract_integers(a: int, ea: float, b: int, eb: float, r: Rounding) -> tuple[int, float]:
-    """Wraps at 64 bits."""
-    return a - b, 0.0
 
 
 @device_function
@@ -73,18 +100,55 @@ def multiply_numbers(a: float, ea: float, b: float, eb: float, r: Rounding) -> N
     return value, UNKNOWN if is_lost else certain(value, ea + eb)[1] if is_fixed else error
 
 
-@binary(lambda g, y, a, b: multiply(g, b), lambda g, y, a, b: multiply(g, a))
+@device_function
+def _complex_result(
+    value: Any, error: float, roundings: float, is_zero: bool, r: Rounding
+) -> Number:
+    """With so many `roundings` more than a real result has."""
+    if not (error < math.inf and is_finite(abs(value))):
+        return value, UNKNOWN
+    own = 0.0 if is_zero else r[TINY]
+    return rounded(value, error + own + abs(value) * roundings * r[STEP], r)
+
+
+def _multiply_complex(a: Any, ea: float, b: Any, eb: float, r: Rounding) -> Number:
+    value: Any = complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+    is_zero = (abs(a) + ea == 0.0) | (abs(b) + eb == 0.0)
+    return _complex_result(value, abs(a) * eb + abs(b) * ea + ea * eb, 0.5, is_zero, r)
+
+
+def _divide_complex(a: Any, ea: float, b: Any, eb: float, r: Rounding) -> Number:
+    """Smith's method: by the larger of b's components, so that no square overflows."""
+    p, q, c, d = a.real, a.imag, b.real, b.imag
+    if abs(c) < abs(d):
+        p, q, c, d = q, -p, d, -c
+    ratio = d / c
+    scale = c + d * ratio
+    value: Any = complex((p + q * ratio) / scale, (q - p * ratio) / scale)
+    if not (abs(b) > eb and 2.0 * max(abs(a), abs(b)) < r[HUGE]):
+        return value, UNKNOWN
+    lost = 0.0 if abs(a) == 0.0 else r[TINY] * (1.0 + abs(value))
+    error = (ea + lost + abs(value) * eb) / (abs(b) - eb)
+    return _complex_result(value, error, 1.5, abs(a) + ea == 0.0, r)
+
+
+@binary(
+    lambda g, y, a, b: multiply(g, conjugate(b)),
+    lambda g, y, a, b: multiply(g, conjugate(a)),
+    on_complex=_multiply_complex,
+    on_integers=_multiply_integers,
+)
 def multiply(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return multiply_numbers(a, ea, b, eb, r)
 
 
 _QUOTIENT_RULES = (
-    lambda g, y, a, b: divide(g, b),
-    lambda g, y, a, b: negate(multiply(g, divide(y, b))),
+    lambda g, y, a, b: divide(g, conjugate(b)),
+    lambda g, y, a, b: negate(multiply(g, conjugate(divide(y, b)))),
 )
 
 
-@binary(*_QUOTIENT_RULES, name="divide")
+@binary(*_QUOTIENT_RULES, name="divide", on_complex=_divide_complex)
 def divide(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return divide_numbers(a, ea, b, eb, r)
 
@@ -105,13 +169,40 @@ def fraction(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return value, error
 
 
-@unary(lambda g, *_: negate(g), exact=True)
+def _negate_complex(z: Any, error: float, r: Rounding) -> tuple[complex, float]:
+    return complex(-z.real, -z.imag), error
+
+
+@unary(
+    lambda g, *_: negate(g),
+    exact=True,
+    on_complex=_negate_complex,
+    on_integers=lambda x: multiply(x, -1),
+)
 def negate(x: float, error: float, r: Rounding) -> Number:
     return -x, error
 
 
-@unary(lambda g, y, x: multiply(g, sign(x)))
+@kernel(COMPLEX)
+def _conjugate(i: int, y: Values, z: Values) -> None:
+    y[i] = complex(z[i].real, -z[i].imag)
+
+
+def conjugate(x: Tensor) -> Tensor:
+    if not x.dtype.is_complex:
+        return x
+    _conjugate(x.size, values := empty(x.size, COMPLEX), x.values)
+    return Tensor(x.dtype, x.shape, values, x.bounds).derived((x,), (lambda g, *_: conjugate(g),))
+
+
+@integer_binary
+def _absolute_integers(a: int, _: int) -> int:
+    return -a if a < 0 else a
+
+
+@unary(lambda g, y, x: multiply(g, sign(x)), on_integers=lambda x: _absolute_integers(x, 0))
 def absolute(x: float, error: float, r: Rounding) -> Number:
+    """Of reals and integers. `complexes.modulus` takes any."""
     return abs(x), error
 
 

@@ -74,6 +74,7 @@ def holds(dtype: DType, other: DType) -> bool:
     )
 
 
+_SAME = (lambda g, *_: g,)
 _CAST_RULES = (lambda g, y, x: cast(as_stored(g), x.dtype, may_stay_wide=True),)
 
 
@@ -106,10 +107,10 @@ def cast(x: Tensor, dtype: DType, *, may_stay_wide: bool = False) -> Tensor:
 def wrapped(x: Tensor, dtype: DType) -> Tensor:
     """Integers reduced to a dtype's range, as two's complement does."""
     if dtype.itemsize == 8:
-        return Tensor(dtype, x.shape, x.values)
+        return Tensor(dtype, x.shape, x.values, x.bounds)
     values = empty(x.size, INTEGER)
     _wrap_integer(x.size, values, x.values, int(dtype.min), int(dtype.max - dtype.min))
-    return Tensor(dtype, x.shape, values)
+    return Tensor(dtype, x.shape, values, x.bounds)
 
 
 def as_pairs(x: Tensor) -> Tensor:
@@ -143,7 +144,7 @@ def from_pairs(x: Tensor) -> Tensor:
 
 
 def by_components(linear: Callable[..., Tensor], *operands: Tensor) -> Tensor:
-    """Applies a linear map of real tensors to real or complex ones."""
+    """Applies a linear map of real tensors, which keeps a last axis, to real or complex ones."""
     if operands[0].dtype.is_complex:
         return from_pairs(linear(*map(as_pairs, operands)))
     return linear(*operands)
@@ -165,7 +166,7 @@ def as_stored(x: Tensor, *, only_finite: bool = False) -> Tensor:
     """A final result, whose bounds allow for storing it in its dtype."""
     context = current.get()
     if x.bounds is EXACT and x.dtype.real in context.profile.flushed:
-        x = Tensor(x.dtype, x.shape, x.values, flushable_bounds(x))
+        x = Tensor(x.dtype, x.shape, x.values, flushable_bounds(x)).derived((x,), _SAME)
     if x.bounds is EXACT or not x.dtype.inexact:
         return x
     return _stored(x, only_finite, context.roundings[x.dtype])
@@ -173,6 +174,8 @@ def as_stored(x: Tensor, *, only_finite: bool = False) -> Tensor:
 
 def as_saved(x: Tensor) -> Tensor:
     """A result that the backward pass reads again, and so has been rounded once to its dtype."""
+    if x.bounds is EXACT:
+        return x
     r = current.get().roundings[x.dtype]
     return _stored(x, False, (*r[:STORE], x.dtype.roundoff, r[STORE_TINY]))
 
@@ -180,4 +183,4 @@ def as_saved(x: Tensor) -> Tensor:
 def _stored(x: Tensor, only_finite: bool, r: Rounding) -> Tensor:
     bounds = empty(x.size)
     _stored_bound(x.size, bounds, x.values, x.bounds, int(only_finite), r)
-    return Tensor(x.dtype, x.shape, x.values, bounds)
+    return Tensor(x.dtype, x.shape, x.values, bounds).derived((x,), _SAME)

@@ -70,8 +70,10 @@ def _outside_disc(
 
 
 @kernel(INTEGER)
-def _unequal(i: int, flags: Flags, got: Integers, x: Integers) -> None:
-    flags[i] = 0 if got[i] == x[i] else 1
+def _unequal(i: int, flags: Flags, got: Integers, x: Integers, ex: Reals) -> None:
+    value, bound = element(x, ex, i)
+    is_near = (bound > 0.0) & (abs(float(got[i]) - float(value)) <= bound)
+    flags[i] = 0 if (got[i] == value) | is_near else 1
 
 
 def outside(actual: Array, expected: Tensor, *, signed_zeros: bool) -> np.ndarray:
@@ -84,7 +86,7 @@ def outside(actual: Array, expected: Tensor, *, signed_zeros: bool) -> np.ndarra
     if getattr(actual.data, "nbytes", len(actual.data)) != size * dtype.itemsize:
         raise ValueError(f"a result has not the bytes of {size} elements of {dtype}")
     if not dtype.inexact:
-        _unequal(size, flags, widened(actual), values)
+        _unequal(size, flags, widened(actual), values, expected.bounds)
         return flags.view(bool)
     terms = expected.bounds, dtype.max, int(signed_zeros and expected.bounds is EXACT)
     if dtype.is_complex:

@@ -3,48 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ..kernels.devices import REAL, empty, library
-from ..kernels.errors import Number, as_operand, element, stored
-from ..kernels.launch import Kernel, Reals, Values, device_function, named_after
+from ...protocol.dtypes import bool_
+from ..kernels.devices import COMPLEX, INTEGER, REAL, empty, library
+from ..kernels.errors import UNKNOWN, Number, as_operand, element, is_finite, stored
+from ..kernels.launch import Integers, Kernel, Reals, Values, device_function, named_after
 from ..profile import APPROXIMABLE
 from ..readings import FLUSH, INPUT, Rounding, current
 from ..rules import broadcast_shapes
-from ..tensor import EXACT, Rule, Tensor
+from ..tensor import EXACT, Rule, Tensor, bounds_of
 from .allowances import approximated
 
 Unary = Callable[[Tensor], Tensor]
-Binary = Callable[[Tensor, Tensor | float], Tensor]
+Binary = Callable[[Tensor, Tensor | complex], Tensor]
 
 
 def unary(
-    rule: Rule | None, *, exact: bool = False, name: str = ""
+    rule: Rule | None,
+    *,
+    exact: bool = False,
+    name: str = "",
+    on_complex: Callable[..., Any] | None = None,
+    on_integers: Unary | None = None,
 ) -> Callable[[Callable[..., Number]], Unary]:
     """From `function(x, error, rounding)`. An `exact` one sees inputs as stored, never rounded.
 
-    An accuracy profile can allow more error to one that has a `name`.
+    An accuracy profile can allow more error to one that has a `name`. `on_complex` is a function
+    like the real one, whose errors are moduli.
     """
     APPROXIMABLE.update(name.split())
 
-    def build(function: Callable[..., Number]) -> Unary:
-        read = _as_stored if exact else as_operand
+    def kernel_of(function: Callable[..., Any], kind: np.dtype) -> Kernel:
+        read = _reader(exact, kind)
 
-        def body(i: int, y: Reals, ey: Reals, x: Reals, ex: Reals, r: Rounding) -> None:
+        def body(i: int, y: Values, ey: Reals, x: Values, ex: Reals, r: Rounding) -> None:
             value, error = element(x, ex, i)
             value, error = read(value, error, r)
             y[i], ey[i] = function(value, error, r)
 
-        kernel = Kernel(named_after(device_function(function), body))
-        rules = (rule,)
+        return Kernel(named_after(device_function(function), body), (kind,))
+
+    def build(function: Callable[..., Number]) -> Unary:
+        variants = {REAL: function, COMPLEX: on_complex}
+        kernels, rules = {kind: kernel_of(f, kind) for kind, f in variants.items() if f}, (rule,)
 
         def apply(x: Tensor) -> Tensor:
-            size = len(x.values)
-            values, bounds = empty(size), empty(size)
-            kernel(size, values, bounds, x.values, x.bounds, current.get().roundings[x.dtype])
+            size, kind = len(x.values), x.values.dtype
+            if on_integers and not x.dtype.inexact:
+                return on_integers(x)
+            values, bounds, r = empty(size, kind), empty(size), current.get().roundings[x.dtype]
+            kernels[kind](size, values, bounds, x.values, x.bounds, r)
             y = Tensor(x.dtype, x.shape, values, bounds).derived((x,), rules)
             return approximated(y, name) if name else y
 
@@ -102,14 +115,15 @@ def special(
 def binary(
     *rules: Rule | None,
     exact: bool = False,
-    elements: tuple[np.dtype, ...] = (REAL,),
     name: str = "",
+    on_complex: Callable[..., Any] | None = None,
+    on_integers: Binary | None = None,
 ) -> Callable[[Callable[..., Number]], Binary]:
     """From `function(a, a's error, b, b's error, rounding)`. Operands broadcast, in a's dtype."""
     APPROXIMABLE.update(name.split())
 
-    def build(function: Callable[..., Number]) -> Binary:
-        read = _as_stored if exact else as_operand
+    def kernel_of(function: Callable[..., Any], kind: np.dtype) -> Kernel:
+        read = _reader(exact, kind)
 
         def body(
             i: int, y: Values, ey: Reals, a: Values, ea: Reals, b: Values, eb: Reals, r: Rounding
@@ -119,23 +133,62 @@ def binary(
             right, right_error = read(right, right_error, r)
             y[i], ey[i] = function(left, left_error, right, right_error, r)
 
-        kernel = Kernel(named_after(device_function(function), body), elements)
+        return Kernel(named_after(device_function(function), body), (kind,))
 
-        def apply(a: Tensor, b: Tensor | float) -> Tensor:
+    def build(function: Callable[..., Number]) -> Binary:
+        variants = {REAL: function, COMPLEX: on_complex}
+        kernels = {kind: kernel_of(f, kind) for kind, f in variants.items() if f}
+
+        def apply(a: Tensor, b: Tensor | complex) -> Tensor:
             kind = a.values.dtype
-            if not isinstance(b, Tensor):
-                b = Tensor(a.dtype, (), library().array([b], kind))
-            shape = a.shape if a.shape == b.shape else broadcast_shapes(a.shape, b.shape)
-            (x, ex), (y, ey) = spread(a, shape), spread(b, shape)
-            size = len(x) if len(y) == 1 else len(y)
+            if on_integers and not a.dtype.inexact:
+                return on_integers(a, b)
+            b, shape, size, operands = _paired(a, b)
             values, bounds = empty(size, kind), empty(size)
-            kernel(size, values, bounds, x, ex, y, ey, current.get().roundings[a.dtype])
+            kernels[kind](size, values, bounds, *operands, current.get().roundings[a.dtype])
             result = Tensor(a.dtype, shape, values, bounds).derived((a, b), rules or (None, None))
             return approximated(result, name) if name else result
 
         return apply
 
     return build
+
+
+def integer_binary(function: Callable[[int, int], int]) -> Binary:
+    """From a function of two int64s. The result wraps into a's dtype; in bool, nonzero is True.
+
+    It is unknown where an operand is.
+    """
+
+    def body(
+        i: int, y: Integers, a: Integers, b: Integers, lowest: int, mask: int, is_bool: int
+    ) -> None:
+        value = function(a[i if len(a) > 1 else 0], b[i if len(b) > 1 else 0])
+        y[i] = (1 if value != 0 else 0) if is_bool else ((value - lowest) & mask) + lowest
+
+    kernel = Kernel(named_after(device_function(function), body), (INTEGER,))
+
+    def apply(a: Tensor, b: Tensor | complex) -> Tensor:
+        dtype, (_, shape, size, (x, ex, y, ey)) = a.dtype, _paired(a, b)
+        window = (0, -1) if dtype.itemsize == 8 else (int(dtype.min), int(dtype.max - dtype.min))
+        result = Tensor(dtype, shape, empty(size, INTEGER))
+        kernel(size, result.values, x, y, *window, int(dtype is bool_))
+        for doubts in (ex, ey):
+            if doubts is not EXACT:
+                result.bounds = np.where(doubts > 0, UNKNOWN, bounds_of(result))
+        return result
+
+    return apply
+
+
+def _paired(a: Tensor, b: Tensor | complex) -> tuple[Tensor, Shape, int, tuple[np.ndarray, ...]]:
+    """b as a tensor, the result's shape and size, and both operands' values and bounds."""
+    if not isinstance(b, Tensor):
+        b = Tensor(a.dtype, (), library().array([b], a.values.dtype))
+    if a.shape == b.shape:
+        return b, a.shape, len(a.values), (a.values, a.bounds, b.values, b.bounds)
+    shape = broadcast_shapes(a.shape, b.shape)
+    return b, shape, prod(shape), spread(a, shape) + spread(b, shape)
 
 
 def spread(x: Tensor, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
@@ -153,8 +206,18 @@ def repeated(flat: np.ndarray, shape: Shape, target: Shape) -> np.ndarray:
     return result.ravel()
 
 
+def _reader(exact: bool, kind: np.dtype) -> Callable[..., Any]:
+    return _as_stored if exact else _as_complex_operand if kind is COMPLEX else as_operand
+
+
 @device_function
 def _as_stored(value: Any, error: float, r: Rounding) -> Number:
     """Where subnormals are flushed, even a comparison takes them for zeros."""
-    size = abs(float(value))
+    size = abs(value)
     return value, max(error, size) if size < r[FLUSH] else error
+
+
+@device_function
+def _as_complex_operand(value: Any, error: float, r: Rounding) -> Number:
+    """Libraries disagree on arithmetic with a component that is not finite, so none is known."""
+    return value, as_operand(value, error, r)[1] if is_finite(abs(value)) else UNKNOWN

@@ -42,10 +42,19 @@ def drop_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
 
 
 def permute(x: Tensor, order: Sequence[int]) -> Tensor:
+    if list(order) == sorted(order):
+        return x
     shape = tuple(x.shape[axis] for axis in order)
     inverse = [order.index(axis) for axis in range(len(order))]
     result = _moved(x, shape, lambda array: array.transpose(order))
     return result.derived((x,), (lambda g, *_: permute(g, inverse),))
+
+
+def moved_axis(x: Tensor, source: int, destination: int) -> Tensor:
+    """Either may count from the end."""
+    order = [axis for axis in range(x.ndim) if axis != source % x.ndim]
+    order.insert(destination % x.ndim, source % x.ndim)
+    return permute(x, order)
 
 
 def broadcast_to(x: Tensor, shape: Shape) -> Tensor:

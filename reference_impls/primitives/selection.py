@@ -1,6 +1,6 @@
 """Comparing and choosing. Where an inexact number straddles a jump, either side is legal.
 
-A mask is a float tensor of ones and zeros, whose bound is 1 where it could be either.
+A mask is a tensor of ones and zeros in any real dtype, whose bound is 1 where it could be either.
 """
 
 from __future__ import annotations
@@ -9,14 +9,15 @@ import math
 
 import numpy as np
 
-from ..kernels.devices import INTEGER, REAL, empty
+from ...protocol.dtypes import bool_
+from ..kernels.devices import COMPLEX, INTEGER, REAL, empty
 from ..kernels.errors import UNKNOWN, Number, certain, stored, straddles_zero
-from ..kernels.launch import Reals, device_function, kernel
+from ..kernels.launch import Reals, Values, device_function, kernel
 from ..readings import Rounding
 from ..rules import broadcast_shapes
-from ..tensor import Tensor, full
+from ..tensor import EXACT, Tensor, bounds_of, full
 from .arithmetic import multiply
-from .maps import binary, spread, unary
+from .maps import binary, integer_binary, spread, unary
 
 
 @device_function
@@ -27,21 +28,42 @@ def _comparison(holds: bool, a: float, ea: float, b: float, eb: float) -> Number
     return value, 1.0 if ea + eb > 0.0 and abs(a - b) <= ea + eb else 0.0
 
 
-@binary(exact=True)
+@integer_binary
+def _less_integers(a: int, b: int) -> int:
+    return 1 if a < b else 0
+
+
+@integer_binary
+def _equal_integers(a: int, b: int) -> int:
+    return 1 if a == b else 0
+
+
+@binary(exact=True, on_integers=_less_integers)
 def less(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return _comparison(a < b, a, ea, b, eb)
 
 
-@binary(exact=True)
+@binary(exact=True, on_integers=_equal_integers)
 def equal(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return _comparison(a == b, a, ea, b, eb)
 
 
-@unary(None)
+@unary(None, on_integers=lambda x: negation(equal(x, 0)))
 def nonzero(x: float, error: float, r: Rounding) -> Number:
     if x == x and straddles_zero(x, error) and error < math.inf:
         return 1.0 if x != 0.0 else 0.0, 1.0
     return certain(1.0 if x != 0.0 else 0.0, error)
+
+
+def negation(mask: Tensor) -> Tensor:
+    return where(mask, 0, 1)
+
+
+def as_bool(mask: Tensor) -> Tensor:
+    """As an op's result, or as a tensor to cast to any dtype."""
+    is_sure = mask.bounds is EXACT or not mask.bounds.any()
+    bounds = EXACT if is_sure else mask.bounds
+    return Tensor(bool_, mask.shape, mask.values.astype(INTEGER), bounds)
 
 
 @device_function
@@ -49,23 +71,33 @@ def _winner(a: float, ea: float, b: float, eb: float, takes_a: bool) -> Number:
     value, error = (a, ea) if takes_a or a != a else (b, eb)
     if not ea + eb < math.inf:
         return value, UNKNOWN
-    return value, max(ea, eb) if abs(float(a) - float(b)) <= ea + eb else error
+    return value, max(ea, eb) if abs(a - b) <= ea + eb else error
 
 
-@binary(exact=True, elements=(REAL, INTEGER))
+@integer_binary
+def _larger_integer(a: int, b: int) -> int:
+    return a if a > b else b
+
+
+@integer_binary
+def _smaller_integer(a: int, b: int) -> int:
+    return a if a < b else b
+
+
+@binary(exact=True, on_integers=_larger_integer)
 def maximum(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     """NaN wins. It has no gradient rule, as ops differ on who gets the gradient at a tie."""
     return _winner(a, ea, b, eb, a >= b)
 
 
-@binary(exact=True, elements=(REAL, INTEGER))
+@binary(exact=True, on_integers=_smaller_integer)
 def minimum(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return _winner(a, ea, b, eb, a <= b)
 
 
-@kernel()
+@kernel(REAL, INTEGER, COMPLEX)
 def _where(
-    i: int, y: Reals, ey: Reals, m: Reals, em: Reals, a: Reals, ea: Reals, b: Reals, eb: Reals
+    i: int, y: Values, ey: Reals, m: Reals, em: Reals, a: Values, ea: Reals, b: Values, eb: Reals
 ) -> None:
     holds, doubt = stored(m, em, i)
     value, error = stored(a, ea, i)
@@ -81,15 +113,29 @@ def _where(
 _WHERE_RULES = (None, lambda g, y, m, *_: where(m, g, 0.0), lambda g, y, m, *_: where(m, 0.0, g))
 
 
-def where(mask: Tensor, a: Tensor | float, b: Tensor | float) -> Tensor:
+def where(mask: Tensor, a: Tensor | complex, b: Tensor | complex) -> Tensor:
+    """Among exact tensors, by a mask that is exact too, it only moves data."""
     dtype = a.dtype if isinstance(a, Tensor) else b.dtype if isinstance(b, Tensor) else mask.dtype
     a = a if isinstance(a, Tensor) else full((), a, dtype)
     b = b if isinstance(b, Tensor) else full((), b, dtype)
     shape = broadcast_shapes(mask.shape, broadcast_shapes(a.shape, b.shape))
-    size = math.prod(shape)
-    values, bounds = empty(size), empty(size)
-    _where(size, values, bounds, *spread(mask, shape), *spread(a, shape), *spread(b, shape))
-    return Tensor(dtype, shape, values, bounds).derived((mask, a, b), _WHERE_RULES)
+    size, (holds, doubts) = math.prod(shape), spread(mask, shape)
+    values, bounds = empty(size, a.values.dtype), empty(size)
+    operands = holds.astype(REAL, copy=False), doubts, *spread(a, shape), *spread(b, shape)
+    _where(size, values, bounds, *operands)
+    is_moved = mask.bounds is a.bounds is b.bounds is EXACT
+    result = Tensor(dtype, shape, values, EXACT if is_moved else bounds)
+    return result.derived((mask, a, b), _WHERE_RULES)
+
+
+def unknown_where(mask: Tensor, x: Tensor) -> Tensor:
+    """x, of which nothing is specified where the mask holds, or may. The mask broadcasts."""
+    holds, doubts = spread(mask, x.shape)
+    is_lost = holds != 0 if doubts is EXACT else (holds != 0) | (doubts > 0)
+    if not is_lost.any():
+        return x
+    lost = Tensor(x.dtype, x.shape, x.values, np.where(is_lost, UNKNOWN, bounds_of(x)))
+    return lost.derived((x,), (lambda g, *_: unknown_where(mask, g),))
 
 
 def any_part_of(x: Tensor) -> Tensor:
@@ -97,4 +143,5 @@ def any_part_of(x: Tensor) -> Tensor:
     half = multiply(x, 0.5)
     # Later steps allow for rounding the middle of this range. Rounding its end takes more.
     reach = np.abs(half.values) * (1 + 2 * x.dtype.roundoff) + half.bounds
-    return Tensor(x.dtype, x.shape, half.values, reach)
+    part = Tensor(x.dtype, x.shape, half.values, reach)
+    return part.derived((x,), (lambda g, *_: any_part_of(g),))

@@ -15,7 +15,6 @@ import llvmlite.binding as llvm
 from numba_cuda_mlir import tools, types
 from numba_cuda_mlir.numba_cuda.typing.typeof import typeof
 from opparity.reference_impls.kernels import cuda
-from opparity.reference_impls.kernels.cpu import source_digest
 
 real_grid_of = cuda.grid_of
 FIRST_BLOCK = 0
@@ -100,7 +99,7 @@ def _flattened(arguments):
 
 def llvm_of(kernel, element):
     """Kept on disk, for the other processes of a test. Compiling goes on as far as a cubin."""
-    path = Path(__file__).with_name("__pycache__") / f"{kernel.name}.{element}.{source_digest()}.ll"
+    path = Path(__file__).with_name("__pycache__") / f"{kernel.name}.{element}.{kernel.digest}.ll"
     if not path.exists():
         grid = real_grid_of(kernel)
         grid.compile(signature := (types.int64, kernel.argument_types(types, element)))
