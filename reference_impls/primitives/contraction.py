@@ -6,16 +6,24 @@ import math
 
 import numpy as np
 
+from ...protocol.arrays import Shape
 from ...protocol.dtypes import float64
-from ..kernels.devices import empty
-from ..kernels.launch import Reals, device_function, kernel, treated
+from ..kernels.devices import INTEGER, empty
+from ..kernels.launch import Integers, Reals, device_function, kernel, treated
 from ..kernels.sums import bounded
 from ..readings import STEP, WORST, Rounding, current
+from ..rules import broadcast_shapes
 from ..tensor import EXACT, Tensor
 from .allowances import matrix_operand
-from .movement import permute
+from .arithmetic import conjugate
+from .casts import complex_operand, from_pairs, wrapped
+from .indexing import gather
+from .movement import broadcast_to, concatenate, permute, reshape
 from .pairs import products
 
+_SWAP = np.array([1, 0])
+_WORTH_TILES = 2**12
+"""Terms. Fewer are done sooner than the test of whether tiles will do."""
 _TILE = 4
 """Rows of each operand whose sixteen sums one index keeps in registers."""
 _PANEL = 16
@@ -25,20 +33,70 @@ Four = tuple[float, float, float, float]
 
 
 def matrix_product(a: Tensor, b: Tensor) -> Tensor:
-    """Of the shapes (batch, m, k) and (batch, k, n)."""
-    rows, columns = matrix_operand(a), matrix_operand(_transposed(b))
-    y = _by_tiles(rows, columns) or products(rows, columns)
+    """Of the shapes (..., m, k) and (..., k, n), whose leading axes broadcast. Not for bools."""
+    batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    rows, columns = _stacked(a.detached(), batch), _stacked(transposed(b.detached()), batch)
+    dots = _complex_dots if a.dtype.is_complex else _real_dots if a.dtype.inexact else _integer_dots
+    y = dots(rows, columns)
+    y.shape = (*batch, a.shape[-2], b.shape[-1])
     return y.derived((a, b), _RULES)
 
 
-def _transposed(x: Tensor) -> Tensor:
-    return permute(x, (0, 2, 1))
+def transposed(x: Tensor) -> Tensor:
+    """With its last two axes swapped."""
+    *batch, rows, columns = x.shape
+    if rows == 1 or columns == 1:
+        return reshape(x, (*batch, columns, rows))
+    return permute(x, (*range(len(batch)), x.ndim - 1, x.ndim - 2))
+
+
+def adjoint(x: Tensor) -> Tensor:
+    return conjugate(transposed(x))
 
 
 _RULES = (
-    lambda g, y, a, b: matrix_product(g, _transposed(b)),
-    lambda g, y, a, b: matrix_product(_transposed(a), g),
+    lambda g, y, a, b: matrix_product(g, adjoint(b)),
+    lambda g, y, a, b: matrix_product(adjoint(a), g),
 )
+
+
+def _stacked(x: Tensor, batch: Shape) -> Tensor:
+    core = x.shape[-2:]
+    return reshape(broadcast_to(x, batch + core), (math.prod(batch), *core))
+
+
+def _real_dots(a: Tensor, b: Tensor) -> Tensor:
+    """Of each row of a with each row of b. Both have the shape (batch, rows, k)."""
+    a, b = matrix_operand(a), matrix_operand(b)
+    is_large = a.size * b.shape[1] > _WORTH_TILES
+    return (is_large and _by_tiles(a, b)) or products(a, b)
+
+
+def _complex_dots(a: Tensor, b: Tensor) -> Tensor:
+    """A row of pairs (p, q) meets the pairs (c, -d) for a real part, and (d, c) for the other."""
+    (batch, a_rows, length), b_rows = a.shape, b.shape[1]
+    for_real, for_imaginary = complex_operand(conjugate(b)), gather(complex_operand(b), 3, _SWAP)
+    both = reshape(concatenate([for_real, for_imaginary], 2), (batch, 2 * b_rows, 2 * length))
+    parts = _real_dots(reshape(complex_operand(a), (batch, a_rows, 2 * length)), both)
+    return from_pairs(reshape(parts, (batch, a_rows, b_rows, 2)))
+
+
+def _integer_dots(a: Tensor, b: Tensor) -> Tensor:
+    (batch, a_rows, length), b_rows = a.shape, b.shape[1]
+    y, times = empty(batch * a_rows * b_rows, INTEGER), current.get().times(length)
+    _whole_dots(len(y), y, a.values, b.values, a_rows, b_rows, length, times, cost=length)
+    return wrapped(Tensor(a.dtype, (batch, a_rows, b_rows), y), a.dtype)
+
+
+@kernel(INTEGER)
+def _whole_dots(
+    i: int, y: Integers, a: Integers, b: Integers, a_rows: int, b_rows: int, n: int, times: int
+) -> None:
+    total, first = 0, i // b_rows
+    second = first // a_rows * b_rows + i % b_rows
+    for k in range(n):
+        total += a[first * n + k] * b[second * n + k]
+    y[i] = total * times
 
 
 def _by_tiles(a: Tensor, b: Tensor) -> Tensor | None:
@@ -48,7 +106,7 @@ def _by_tiles(a: Tensor, b: Tensor) -> Tensor | None:
     """
     context, length = current.get(), a.shape[2]
     r, exact = context.roundings[a.dtype], a.bounds is EXACT and b.bounds is EXACT
-    if a.dtype is float64 or r[WORST] or context.profile.flushed or not (exact and a.size * b.size):
+    if a.dtype is float64 or r[WORST] or context.profile.flushed or not exact:
         return None
     sizes = np.abs(a.values), np.abs(b.values)
     if not math.isfinite(float(sizes[0].max()) * float(sizes[1].max())):
