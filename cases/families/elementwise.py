@@ -6,17 +6,11 @@ from ...protocol.dtypes import COMPLEXES, REALS
 from ..declaration import Generator, Op
 from ..draw import Arguments, Draw
 from ..mistakes import in_dtype, not_broadcasting
-
-_STYLES = ("method", "in-place", "out")
+from .pointwise import STYLES, real_pointwise
 
 
 def _one_tensor(d: Draw) -> Arguments:
     return {"input": d.tensor(d.shape(0, 5))}
-
-
-def real_unary(name: str, *aliases: str) -> Op:
-    mistakes = [in_dtype(COMPLEXES, _one_tensor)]
-    return Op(name, _one_tensor, REALS, mistakes, _STYLES, aliases, elementwise=True)
 
 
 def _limited(d: Draw, *names: str) -> Arguments:
@@ -44,14 +38,12 @@ def _clamp(d: Draw) -> Arguments:
 def _limit_op(name: str, generate: Generator, limit: str, *more: Generator, alias: str = "") -> Op:
     complex_input = in_dtype(COMPLEXES, lambda d: _one_tensor(d) | {limit: 1.0})
     mistakes = [not_broadcasting("input", limit), complex_input, *more]
-    return Op(
-        name, generate, REALS, mistakes, _STYLES, alias.split(), elementwise=True, core_axes=0
-    )
+    return Op(name, generate, REALS, mistakes, STYLES, alias.split(), elementwise=True, core_axes=0)
 
 
 OPS = [
     _limit_op("clamp", _clamp, "max", _one_tensor, not_broadcasting("input", "min"), alias="clip"),
     _limit_op("clamp_min", lambda d: _limited(d, "min"), "min"),
     _limit_op("clamp_max", lambda d: _limited(d, "max"), "max"),
-    real_unary("digamma", "special.digamma", "special.psi"),
+    real_pointwise("digamma", "special.digamma", "special.psi"),
 ]

@@ -1,0 +1,101 @@
+"""What the ops that apply one function to each element of one tensor share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...protocol.arrays import Array
+from ...protocol.dtypes import ALL, COMPLEXES, REALS, DType, float32
+from ..declaration import Generator, Op
+from ..draw import Arguments, Draw
+from ..mistakes import in_dtype
+from ..values import scattered
+
+STYLES = ("method", "in-place", "out")
+
+
+@cache
+def _range_edges(dtype: DType) -> tuple[float, ...]:
+    """Where exponentials, squares and reciprocals leave the range, and where 1 + x loses a term."""
+    ends = (dtype.max, dtype.smallest_normal, dtype.smallest_subnormal, dtype.roundoff)
+    logs = [factor * math.log(end) for end in ends for factor in (1.0, 0.5, 1 / math.log(2))]
+    powers = [end**power for end in ends[:2] + ends[3:] for power in (0.5, -0.5, -1.0)]
+    edges = (*logs, logs[0] + math.log(2), *powers, 0.5 / dtype.roundoff, dtype.max / 2)
+    inside = _range_edges(float32) if dtype.is_half else ()
+    return tuple(sign * edge for edge in edges for sign in (1, -1)) + inside
+
+
+def _around(d: Draw, points: Sequence[float], count: int, dtype: DType) -> np.ndarray:
+    """On these points, or off them by anything from a few percent to the last digit."""
+    c = d.content
+    centres = np.array(points)[scattered(c, count, len(points))]
+    digits = np.array((5, 8, 8, dtype.digits // 2, dtype.digits - 2, math.inf, math.inf))
+    offsets = c.normals(count) * 2.0 ** -digits[scattered(c, count, len(digits))]
+    return centres + offsets * np.where(centres == 0, 1.0, centres)
+
+
+def _with_components(real: np.ndarray, imaginary: np.ndarray, swapped: np.ndarray) -> np.ndarray:
+    pairs = np.stack([real, imaginary], 1)
+    return np.where(swapped[:, None], pairs[:, ::-1], pairs).ravel().view(np.complex128)
+
+
+def pointwise_input(d: Draw, landmarks: Sequence[float] = ()) -> Array:
+    """Values of the theme's kind, or near the function's kinks, poles and edges, or the dtype's.
+
+    Complex ones often lie on an axis, as branch cuts do, with a zero of either sign.
+    """
+    c, dtype, shape = d.content, d.dtype, d.shape(0, 5)
+    how = c.below(10) if dtype.inexact and d.size != "invalid" else 0
+    points = _range_edges(dtype.real) if how == 9 else landmarks if how >= 7 else ()
+    on_axes = dtype.is_complex and how >= 6 and c.chance(70)
+
+    def moved(values: np.ndarray) -> np.ndarray:
+        count, flat = values.size, values.ravel()
+        along = _around(d, points, count, dtype.real) if points else flat.real
+        if not dtype.is_complex:
+            return along
+        across = c.normals(count) * (0.0 if on_axes else 1.0)
+        return _with_components(along, across, c.normals(count) > 0)
+
+    if points:
+        d.triggers.add("range edges" if how == 9 else "landmarks")
+    if on_axes:
+        d.triggers.add("on an axis")
+    return d.tensor(shape, transform=moved if points or on_axes else None)
+
+
+def pointwise(
+    name: str,
+    *aliases: str,
+    dtypes: Sequence[DType] = ALL,
+    invalid: Sequence[DType] = (),
+    landmarks: Sequence[float] | Callable[[Arguments], Sequence[float]] = (),
+    options: Generator | None = None,
+    mistakes: Sequence[Generator] = (),
+    **fields: Any,
+) -> Op:
+    """`options` draws the other arguments, and `landmarks` may be a function of those.
+
+    A call in an `invalid` dtype is a mistake. The `fields` are an Op's.
+    """
+
+    def generate(d: Draw) -> Arguments:
+        others = options(d) if options else {}
+        points = landmarks(op.signature.defaults | others) if callable(landmarks) else landmarks
+        return {"input": pointwise_input(d, points), **others}
+
+    valid = [dtype for dtype in dtypes if dtype not in invalid]
+    mistakes = [*mistakes, *([in_dtype(invalid)] if invalid else [])]
+    fields = {"styles": STYLES, "elementwise": True} | fields
+    op = Op(name, generate, valid, mistakes, aliases=aliases, **fields)
+    return op
+
+
+def real_pointwise(name: str, *aliases: str, **fields: Any) -> Op:
+    """One for which a complex input is a mistake."""
+    return pointwise(name, *aliases, **{"dtypes": REALS, "invalid": COMPLEXES} | fields)
