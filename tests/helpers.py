@@ -4,12 +4,17 @@ import csv
 import os
 import subprocess
 import sys
+import venv
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
+import warm
 from opparity.cases.case import seeded_case
 from opparity.cases.catalogue import OPS
+from opparity.harness.backend import WorkerBackend
 from opparity.harness.planning import plan_case
 from opparity.protocol.arrays import Array
 from opparity.protocol.dtypes import DTYPES
@@ -19,6 +24,8 @@ from opparity.reference_impls.evaluation import Evaluation
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 COMMAND = str(Path(sys.executable).with_name("opparity"))
+TORCH = "torch._dynamo"
+"""For `imported`. It brings all that a backward pass or a compilation would import later."""
 
 # Tests of the machinery keep to these, so that their time does not grow with the catalogue.
 FOUNDING = [
@@ -77,11 +84,35 @@ def environment(**extra):
     return os.environ | {"PYTHONPATH": str(TESTS)} | extra
 
 
-def opparity(*arguments, cwd, **extra):
+def opparity(*arguments, cwd, cold=False, **extra):
+    """A `cold` one is no fork, and so has its own imports and its own order of sets."""
     command = [COMMAND, *map(str, arguments)]
-    return subprocess.run(
-        command, cwd=cwd, env=environment(**extra), capture_output=True, text=True
-    )
+    return warm.run(command, cwd, environment(**extra), None if cold else "opparity")
+
+
+def new_environment(folder, *packages):
+    """Its Python. Our own pip fills it, as installing another takes seconds."""
+    venv.create(folder, symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+    subprocess.run([*pip, "install", "--no-compile", "-q", *packages], check=True)
+    return folder / "bin/python"
+
+
+@contextmanager
+def switched_backends(folder, **variables):
+    """Yields a function from bugs and settings to a fresh worker, with one import per settings."""
+    path, started = folder / "bugs", {}
+
+    def backend(bugs, settings):
+        path.write_text(bugs)
+        if (key := repr(settings)) not in started:
+            with mock.patch.dict(os.environ, variables, BUG_FILE=str(path)):
+                started[key] = backends.enter_context(closing(WorkerBackend(settings)))
+        started[key].refresh()
+        return started[key]
+
+    with ExitStack() as backends:
+        yield backend
 
 
 def rows(path):
@@ -109,11 +140,10 @@ def the(findings, op, kind, words=""):
     return found[0]
 
 
-def run_script(finding, cwd, python=sys.executable, **extra):
+def run_script(finding, cwd, python=sys.executable, imported=None, **extra):
+    """Many scripts can share one import of a framework, `imported`."""
     command = [python, cwd / "opparity-run" / finding["repro"]]
-    return subprocess.run(
-        command, cwd=cwd, env=environment(**extra), capture_output=True, text=True
-    )
+    return warm.run(command, cwd, environment(**extra), imported)
 
 
 def assert_script_shows(finding, words, cwd, python=sys.executable, **extra):
