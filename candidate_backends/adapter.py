@@ -12,11 +12,16 @@ from typing import Any
 
 import numpy as np
 
+from ..protocol.arrays import named_arrays
 from ..protocol.calls import MODULE_STATE, Call, Lack
 from ..protocol.declarations import Accuracy, Supports
 from ..protocol.dialect import Dialect, Mode
 from .errors import MAX_MESSAGE, Inexpressible
 from .spelling import Names, spell
+
+SECOND_GRADIENTS = "second_gradients({function}, {inputs}, {upstream}, {directions})"
+TANGENTS = "tangents({function}, {inputs}, {directions})"
+"""For a dialect with helpers of these names."""
 
 _BINDING = re.compile(
     r"invalid combination of arguments|positional argument|multiple values|missing (\d+ )?required"
@@ -25,7 +30,8 @@ _BINDING = re.compile(
 _KEYWORD = re.compile(r"(unexpected|invalid) keyword|keywords were incorrect|takes no keyword")
 _KERNEL = re.compile(
     r"not (currently |yet )?implemented|Could not run '|no kernel"
-    r"|doesn't support (b?float|complex)",
+    r"|doesn't support (b?float|complex)|does not support it because it has not been implemented"
+    r"|marked with @once_differentiable",
     re.IGNORECASE,
 )
 
@@ -33,7 +39,7 @@ _KERNEL = re.compile(
 class Adapter(ABC):
     """Translates spelling. It never computes, casts or repairs a result."""
 
-    root: str
+    root: str = ""
     """What stands for `torch` in the calls of an op that `names` leaves out."""
     dialect: Dialect
     names: Names = {}
@@ -45,6 +51,8 @@ class Adapter(ABC):
     """The same in graph mode."""
     supports: Supports = {}
     accuracy: Accuracy = {}
+    names_device = False
+    """Whether a call with no tensor must be told its `device=`."""
     shares_dlpack = False
     """Whether it has `from_dlpack` and `to_dlpack`, by which large tensors stay on a CUDA GPU."""
 
@@ -81,7 +89,9 @@ class Adapter(ABC):
     def spell(self, call: Call) -> str:
         """A Python expression for the call, in which each argument goes by its PyTorch name."""
         if call.signature.op != MODULE_STATE:
-            return spell(call, self.root, self.names)
+            text = spell(call, self.root, self.names)
+            is_placed = self.names_device and not named_arrays(call.inputs)
+            return f"{text[:-1]}, device={self.device!r})" if is_placed else text
         if "make_module" not in self.dialect.helpers:
             raise Inexpressible("the backend has no modules with PyTorch's state_dict")
         distributes = call.arguments.get("distributed") or call.arguments.get("other_sort")

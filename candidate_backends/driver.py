@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..protocol.arrays import Array
+from ..protocol.calls import Call
 from ..protocol.declarations import plain
 from ..protocol.dialect import PRELUDE, Limits
 from ..protocol.dtypes import DTYPES
+from ..protocol.programs import with_dtypes
 from .adapter import Adapter
 from .errors import Inexpressible, Unavailable
 
@@ -34,6 +36,10 @@ class Driver:
         self.is_tracked = self.function("is_tracked")
         self.copy = self.function("copy")
         self.gradients = self.function("gradients", "function outputs inputs upstream")
+        self.derivatives = {
+            "second": self.function("second_gradients", "function inputs upstream directions"),
+            "forward": self.function("tangents", "function inputs upstream directions"),
+        }
         self.compile = self.function("compile", "function inputs shapes")
         self._view = self.function("view", _VIEW)
         self._proven: set[tuple[str, str | None]] = set()
@@ -43,9 +49,21 @@ class Driver:
     @property
     def limits(self) -> Limits:
         adapter, layouts = self.adapter, bool(self.dialect.view)
+        limits = Limits(adapter.shapes, layouts, checks_values=adapter.device.startswith("cpu"))
         if adapter.mode == "eager":
-            return Limits(adapter.shapes, layouts)
-        return Limits(adapter.graph_shapes, layouts, True, "{shapes}" in self.dialect.compile)
+            return limits._replace(derivatives=tuple(self.dialect.derivatives))
+        unknown_axes = "{shapes}" in self.dialect.compile
+        return limits._replace(
+            shapes=adapter.graph_shapes, compiled=True, unknown_axes=unknown_axes, derivatives=()
+        )
+
+    def spell(self, call: Call) -> str:
+        """The adapter's expression, with the tensors that it updates as further outputs."""
+        spelling = with_dtypes(self.adapter.spell(call), call, self.adapter.root)
+        if "with_state(" in spelling and "with_state" not in self.dialect.helpers:
+            raise Inexpressible("the adapter cannot give a module its weights")
+        updated = [name for name in call.signature.updates if call.arguments.get(name)]
+        return f"[{spelling}, {', '.join(updated)}]" if updated else spelling
 
     def description(self) -> tuple[Any, ...]:
         """What the harness must know of the backend, in types that need no framework."""

@@ -67,7 +67,7 @@ def _serve(
 
     def spell(call: Call) -> str | None:
         try:
-            return driver.adapter.spell(call)
+            return driver.spell(call)
         except Inexpressible:
             return None
 

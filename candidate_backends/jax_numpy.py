@@ -12,7 +12,7 @@ import numpy as np
 
 from ..protocol.calls import Lack
 from ..protocol.dialect import Dialect, Mode
-from .adapter import Adapter, quoted
+from .adapter import SECOND_GRADIENTS, Adapter, quoted
 from .errors import Unavailable
 from .numpy_names import numpy_names
 
@@ -28,6 +28,15 @@ def vjp(function: Callable[..., Any], inputs: list[Any], upstream: list[Any]) ->
         return [x.conj() if x.dtype.kind == "c" else x for x in tensors]
 
     return conjugated(jax.vjp(function, *inputs)[1](conjugated(upstream)))
+
+
+def second_gradients(
+    function: Callable[..., Any], inputs: list[Any], upstream: list[Any], directions: list[Any]
+) -> list[Any]:
+    def gradients(*tensors: Any) -> list[Any]:
+        return vjp(function, list(tensors[: len(inputs)]), list(tensors[len(inputs) :]))
+
+    return vjp(gradients, inputs + upstream, directions)
 
 
 class Jax(Adapter):
@@ -59,7 +68,9 @@ class Jax(Adapter):
             gradients="vjp({function}, {inputs}, {upstream})",
             compile="jax.jit({function})",
             is_tracing="isinstance({tensor}, jax.core.Tracer)",
-            helpers=quoted(vjp),
+            helpers=quoted(vjp, second_gradients),
+            second_gradients=SECOND_GRADIENTS,
+            tangents="jax.jvp({function}, {inputs}, {directions})[1]",
         )
 
     def describe(self) -> dict[str, str]:

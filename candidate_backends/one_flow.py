@@ -64,6 +64,7 @@ class OneFlow(Adapter):
     def __init__(self, device: str, mode: Mode) -> None:
         # It aborts on a device that it cannot use, which must not pass for an op's crash.
         super().__init__(str(flow.zeros(1, device=device).device), mode)
+        self.names_device = device != "cpu"
         state = make_module, distributed_tensor, distributed_module, key_of, reloaded
         self.dialect = Dialect(
             imports="import oneflow as flow",

@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from ..protocol.arrays import Array, map_arrays, named_arrays
-from ..protocol.calls import Call, Outcome, Raised
+from ..protocol.calls import Call, Derivative, Outcome, Raised, seeded
 from ..protocol.dtypes import DTYPES
 from ..protocol.programs import RAN_EAGERLY
 from .driver import Driver
@@ -55,9 +55,9 @@ class Performer:
         return error and Outcome(fault=("crash", f"left the device unusable: {cause}"))
 
     def _outcome_of(self, call: Call) -> Outcome:
-        destination = call.destination
+        written = call.written
         try:
-            outcome = self._observe(call, destination)
+            outcome = self._observe(call, written)
         except Wrong as fault:
             self._placed.clear()
             return Outcome(fault=fault.args)
@@ -68,7 +68,7 @@ class Performer:
                 raise
             return Outcome(raised=self._describe(Inexpressible(self._adapter.message(error))))
         finally:
-            for key in (id(destination), *self._marked):
+            for key in (*map(id, written), *self._marked):
                 self._placed.pop(key, None)
         if outcome.raised:
             # What a refusal left behind can crash another thread, which is this call's fault too.
@@ -76,13 +76,13 @@ class Performer:
                 self._driver.wait([])
         return outcome
 
-    def _observe(self, call: Call, destination: Array | None) -> Outcome:
+    def _observe(self, call: Call, written: tuple[Array, ...]) -> Outcome:
         driver, functions = self._driver, self._functions
-        spelling, self._room = self._adapter.spell(call), max(call.room, MAX_ELEMENTS)
+        spelling, self._room = driver.spell(call), max(call.room, MAX_ELEMENTS)
         code = _compiled(spelling)
         used: dict[int, Placed] = {}
-        if destination:
-            self._placed[id(destination)] = self._build(destination, is_written=True)
+        for array in written:
+            self._placed[id(array)] = self._build(array, is_written=True)
         tracked = {id(x): driver.track(self._place(x).tensor) for x in call.differentiate}
         self._marked = [key for key, x in tracked.items() if x is self._placed[key].tensor]
 
@@ -92,10 +92,10 @@ class Performer:
 
         variables = call.signature.defaults | map_arrays(tensor_of, call.arguments)
         stand_ins = {}
-        if tracked and destination:
+        if tracked and (destination := call.destination):
             name = call.signature.positional[0]
             variables[name] = stand_ins[id(destination)] = driver.copy(variables[name])
-            destination = None
+            written = ()
 
         def run(*inputs: Any) -> Any:
             """With other tensors for the tracked ones, if any are given."""
@@ -123,25 +123,35 @@ class Performer:
         results = list(result) if is_sequence else [result]
         is_absurd = self._is_absurd(results)
         outputs = tuple([self._read(y, "the result", is_absurd) for y in results])
-        written = used.pop(id(destination), None)
+        destinations = [used.pop(id(array)) for array in written]
         views = tuple([self._is_view(y, x, used) for y, x in zip(results, outputs, strict=True)])
         gradients = raised = None
-        if tracked and _can_take(outputs, call.upstream):
+        if tracked and _can_take(outputs, call):
             upstream = [tensor_of(array) for array in call.upstream]
-            gradients, raised = self._backward(run, results, list(tracked.values()), upstream)
+            gradients, raised = self._backward(
+                call.derivative, run, results, list(tracked.values()), upstream
+            )
         for placed in used.values():
             self._check_unchanged(placed, tracked.get(id(placed.array), placed.tensor), call)
-        if written and outputs and not is_absurd:
-            self._check_written(written, results[0], outputs[0])
+        if destinations and not is_absurd:
+            for each in zip(destinations[::-1], results[::-1], outputs[::-1], strict=False):
+                self._check_written(*each)
         return Outcome(outputs, is_sequence, views, gradients, raised)
 
     def _backward(
-        self, run: Callable[..., Any], results: list[Any], inputs: list[Any], upstream: list[Any]
+        self,
+        derivative: Derivative,
+        run: Callable[..., Any],
+        results: list[Any],
+        inputs: list[Any],
+        upstream: list[Any],
     ) -> tuple[tuple[Array | None, ...] | None, Raised | None]:
         driver = self._driver
         if not driver.dialect.gradients:
             return None, self._describe(Inexpressible("the backend has no gradients"))
-        if driver.dialect.differentiates_functions:
+        if derivative != "first" and derivative not in driver.dialect.derivatives:
+            return None, self._describe(Inexpressible("the adapter has no such derivative"))
+        if driver.dialect.differentiates_functions or derivative != "first":
             live = [k for k, y in enumerate(results) if DTYPES[self._adapter.dtype_of(y)].inexact]
         else:
             live = [k for k, y in enumerate(results) if driver.is_tracked(y)]
@@ -154,9 +164,12 @@ class Performer:
 
         self._adapter.fell_back()
         try:
-            found = driver.gradients(
-                function, [results[k] for k in live], inputs, [upstream[k] for k in live]
-            )
+            seeds = [] if derivative == "forward" else [upstream[k] for k in live]
+            if derivative == "first":
+                found = driver.gradients(function, [results[k] for k in live], inputs, seeds)
+            else:
+                directions = upstream[-len(inputs) :]
+                found = driver.derivatives[derivative](function, inputs, seeds, directions)
             driver.wait(found)
         except Exception as error:
             return None, self._fallback() or self._describe(error)
@@ -255,6 +268,7 @@ def _compiled(spelling: str) -> CodeType:
     return compile(spelling, "<call>", "eval")
 
 
-def _can_take(outputs: Sequence[Array], upstream: Sequence[Array]) -> bool:
+def _can_take(outputs: Sequence[Array], call: Call) -> bool:
     """Outputs of the wrong shape or dtype are a finding already, and have no backward to check."""
-    return [x[:2] for x in outputs] == [x[:2] for x in upstream]
+    wanted = seeded(call.derivative, outputs, call.differentiate)
+    return [x[:2] for x in wanted] == [x[:2] for x in call.upstream]

@@ -20,6 +20,40 @@ def compiled(function: Callable[..., Any], shapes: list[Any]) -> Callable[..., A
     return run
 
 
+def pulled_back(outputs: Any, inputs: list[Any], upstream: list[Any]) -> list[Any]:
+    live = [k for k, y in enumerate(outputs) if y is not None and y.requires_grad]
+    if not live:
+        return [None] * len(inputs)
+    outputs, upstream = [outputs[k] for k in live], [upstream[k] for k in live]
+    return torch.autograd.grad(outputs, inputs, upstream, create_graph=True, allow_unused=True)
+
+
+def second_gradients(
+    function: Callable[..., Any], inputs: list[Any], upstream: list[Any], directions: list[Any]
+) -> list[Any]:
+    upstream = [g.detach().requires_grad_() for g in upstream]
+    gradients = pulled_back(function(*inputs), inputs, upstream)
+    return pulled_back(gradients, inputs + upstream, directions)
+
+
+def tangents(function: Callable[..., Any], inputs: list[Any], directions: list[Any]) -> list[Any]:
+    forward = torch.autograd.forward_ad
+    with forward.dual_level():
+        # A tangent takes on its tensor's layout, in which no two elements may be one.
+        inputs = [x.detach().clone() if 0 in x.stride() else x.detach() for x in inputs]
+        outputs = function(*map(forward.make_dual, inputs, directions))
+        found = [forward.unpack_dual(y).tangent for y in outputs]
+        return [t if t is None else t.clone() for t in found]
+
+
+def with_state(module: Any, **tensors: Any) -> Any:
+    """Plain tensors take the places of its parameters and buffers, so gradients reach them."""
+    for name, tensor in tensors.items():
+        delattr(module, name)
+        setattr(module, name, tensor)
+    return module
+
+
 def make_module(inputs: int, outputs: int, like: Any) -> Any:
     module = torch.nn.Sequential()
     module.add_module("linear", torch.nn.Linear(inputs, outputs))

@@ -16,7 +16,7 @@ from ..protocol.declarations import Accuracy
 from ..protocol.dialect import Dialect, Mode
 from ..protocol.dtypes import DTYPES
 from . import torch_helpers as helpers
-from .adapter import Adapter, quoted
+from .adapter import SECOND_GRADIENTS, TANGENTS, Adapter, quoted
 from .errors import Inexpressible, Unavailable
 from .module_state import key_of, reloaded
 from .torch_arithmetic import cuda_settings, matrix_precision
@@ -55,6 +55,7 @@ class TorchLike(Adapter):
             ) from error
         self.device = str(sample.device)
         self._kind = self.device.partition(":")[0]
+        self.names_device = not self._on_cpu
         self.shares_dlpack = self._kind == "cuda" and hasattr(torch, "from_dlpack")
         if precision := matrix_precision(torch, self._kind):
             self.accuracy = Accuracy(matrix_precision=precision) | self.accuracy
@@ -137,7 +138,9 @@ class TorchLike(Adapter):
     def _dialect(self) -> Dialect:
         torch, functions = self._torch, [helpers.compiled, key_of, reloaded]
         if hasattr(torch, "nn"):
-            functions.append(helpers.make_module)
+            functions += [helpers.make_module, helpers.with_state]
+        autograd = getattr(torch, "autograd", None)
+        functions += [helpers.pulled_back, helpers.second_gradients, helpers.tangents]
         if self._on_cpu and hasattr(torch, "distributed") and torch.distributed.is_available():
             functions += [helpers.one_rank, helpers.distributed_tensor, helpers.distributed_module]
         gradients = "torch.autograd.grad({outputs}, {inputs}, {upstream}, allow_unused=True)"
@@ -152,10 +155,10 @@ class TorchLike(Adapter):
             view="{flat}.as_strided({shape}, {strides}, {offset})",
             address="{tensor}.data_ptr()",
             wait=f"torch.{kind}.synchronize()" if can_wait else "",
-            gradients=gradients if hasattr(torch, "autograd") else "",
-            track="{tensor}.detach().requires_grad_()"
-            if hasattr(torch, "autograd")
-            else "{tensor}",
+            gradients=gradients if autograd else "",
+            second_gradients=SECOND_GRADIENTS if autograd else "",
+            tangents=TANGENTS if hasattr(autograd, "forward_ad") else "",
+            track="{tensor}.detach().requires_grad_()" if autograd else "{tensor}",
             copy="{tensor}.clone()",
             compile="compiled({function}, {shapes})" if hasattr(torch, "compile") else "",
             is_tracing="torch.compiler.is_compiling()",

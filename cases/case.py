@@ -76,7 +76,7 @@ def lookalike(case: Case) -> Arguments:
     scalars = {
         name: value
         for name, value in (op.signature.defaults | case.arguments).items()
-        if isinstance(value, int | float) or name in op.words or _is_integers(value)
+        if isinstance(value, int | float) or value in op.words.get(name, ()) or _is_integers(value)
         if name not in draw.fixed
     }
     change = draw.pick([*scalars, *scalars, "the values", "the dtype"])
@@ -92,7 +92,8 @@ def lookalike(case: Case) -> Arguments:
             dtype = next((other for other in others if other is not dtype), dtype)
         return draw.tensor(array.shape, dtype, kind="ordinary").dense()
 
-    return map_arrays(other_array, case.arguments)
+    operands = {name: x for name, x in case.arguments.items() if name not in op.indices}
+    return case.arguments | map_arrays(other_array, operands)
 
 
 def _is_integers(value: Any) -> bool:
@@ -101,7 +102,7 @@ def _is_integers(value: Any) -> bool:
 
 def _other(draw: Draw, value: Any, words: tuple[str, ...]) -> Any:
     if isinstance(value, str):
-        return draw.pick([word for word in words if word != value])
+        return draw.pick([word for word in words if word != value] or words)
     if isinstance(value, bool):
         return not value
     if isinstance(value, int):

@@ -10,9 +10,10 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from ..protocol.arrays import Array, named_arrays
 from ..protocol.calls import Form, Signature
 from ..protocol.declarations import Supports, overridden
-from ..protocol.dtypes import DType, float32
+from ..protocol.dtypes import DTYPES, DType, float32
 from ..reference_impls.ops import REFERENCES
 from .choices import ROUND
 from .draw import Arguments, Draw
@@ -60,6 +61,8 @@ class Op:
     """The float tensors that have no gradient."""
     updates: Sequence[str] = ()
     """As a Signature has them."""
+    out_sets_dtype: bool = False
+    """Whether it computes in the dtype of `out=`, as with `dtype=`, so that none is refused."""
 
     @property
     def main_dtype(self) -> DType:
@@ -82,6 +85,13 @@ class Op:
             any(p.kind is p.VAR_POSITIONAL for p in parameters),
             tuple(self.updates),
         )
+
+    def differentiable(self, arguments: Arguments) -> tuple[Array, ...]:
+        if self.is_procedure or not self.derivatives:
+            return ()
+        fixed = {id(arguments.get(name)) for name in (*self.constants, *self.updates)}
+        arrays = named_arrays(arguments).values()
+        return tuple(x for x in arrays if DTYPES[x.dtype].inexact and id(x) not in fixed)
 
     def views(self, arguments: Arguments) -> bool | None:
         """Whether the outputs must share memory with an input."""

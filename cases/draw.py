@@ -94,7 +94,7 @@ class Draw(Shapes):
         self.strided = self.deal("layouts", (False, True, True)) and limits.layouts
         self.triggers = {self.size, self.kind}
         self.skipped_styles: set[str] = set()
-        """The forms that these arguments cannot be given in."""
+        """The styles, or paths, of the forms that these arguments cannot be given in."""
 
     def option(self, name: str, values: Sequence[Option]) -> Option:
         """For a parameter that other choices depend on. The rest are fixed afterwards."""

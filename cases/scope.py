@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from typing import Any, get_args
 
 from ..protocol.arrays import Array, Layout, Shape, named_arrays
-from ..protocol.calls import Call, Form
+from ..protocol.calls import Call, Derivative, Form
 from ..protocol.declarations import LayoutKind
 from ..protocol.dtypes import DTYPES, DType
 from ..reference_impls.promotion import promote_types
@@ -37,7 +37,8 @@ class Scope:
     """The values of each parameter that has only some."""
     types: Mapping[str, str] = field(default_factory=dict)
     forms: Collection[Form] | None = None
-    gradient_order: int = 1
+    gradient_order: int = 2
+    forward_mode: bool = True
     invalid_calls: bool = True
     indices: Collection[str] = ()
     """The op's parameters that hold indices, whose shapes follow from the other operands'."""
@@ -77,6 +78,10 @@ class Scope:
             dtypes += (reduce(promote_types, dtypes),)
         return all(dtype.name in self.dtypes for dtype in dtypes)
 
+    def has_derivative(self, derivative: Derivative) -> bool:
+        is_allowed = self.forward_mode or derivative != "forward"
+        return is_allowed and self.gradient_order > (derivative == "second")
+
     def has_form(self, form: Form) -> bool:
         return self.forms is None or form in self.forms
 
@@ -97,14 +102,15 @@ class Scope:
     def has(self, call: Call, is_invalid: bool = False) -> bool:
         if self is WHOLE:
             return True
-        out = call.arguments.get("out")
         return (
             (self.invalid_calls or not is_invalid)
-            and (self.gradient_order > 0 or not call.differentiate)
+            and (not call.differentiate or self.has_derivative(call.derivative))
             and self.has_form(call.form)
             and self.has_inputs(call.inputs, call.signature.defaults)
             and all(self.has_layout(x.shape, x.layout) for x in call.upstream)
-            and (not out or (out.dtype in self.dtypes and self.has_layout(out.shape, out.layout)))
+            and all(
+                x.dtype in self.dtypes and self.has_layout(x.shape, x.layout) for x in call.outs
+            )
             and (self.empty or not call.resizes_out)
         )
 

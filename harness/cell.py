@@ -18,6 +18,7 @@ from ..cases.choices import ROUND, Choices
 from ..cases.declaration import Op
 from ..cases.draw import THEMES
 from ..cases.scope import Outside
+from ..protocol.calls import DERIVATIVES
 from ..protocol.dtypes import DTYPES, DType
 from ..reports.model import SEVERITIES, Cell, Sample
 from .bounds import decisive_shares
@@ -28,7 +29,7 @@ from .inquiry import Inquiry
 from .judge import Judge, Verdict
 from .known.entries import Known, KnownOfOp
 from .known.samples import Baseline, failing_cases, generators_digest
-from .planning import Plan, Terms, draw_plan
+from .planning import Plan, Terms, derivatives_of, draw_plan
 
 BATCH = 4 * ROUND
 """Cases are checked and diagnosed this many at a time, so memory stays flat."""
@@ -200,8 +201,9 @@ def _count_failed(cell: Cell, causes: list[Cause]) -> None:
 def _unexercised(cell: Cell) -> list[str]:
     op = OPS[cell.op]
     styles = dict.fromkeys(form.style for form in op.forms)
-    has_gradients = DTYPES[cell.dtype].inexact and not op.is_procedure
-    themes = [*THEMES, *["gradients"] * has_gradients]
+    has_gradients = DTYPES[cell.dtype].inexact and not op.is_procedure and op.derivatives > 0
+    derivatives = [*["first"] * has_gradients, *derivatives_of(op, DTYPES[cell.dtype])]
+    themes = [*THEMES, *(DERIVATIVES[derivative] for derivative in derivatives)]
     lacking = [f"{style} form" for style in styles if style not in cell.forms]
     return lacking + [theme for theme in themes if theme not in cell.triggers]
 
@@ -220,9 +222,10 @@ def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> N
         return
     cell.cases += 1
     triggers = plan.case.draw.triggers if plan.oracle else {"invalid"}
-    for trigger in (*triggers, *("gradients" for subject in compared if subject.gradients)):
+    for trigger in (*triggers, *(DERIVATIVES[s.derivative] for s in compared if s.gradients)):
         cell.triggers[trigger] = cell.triggers.get(trigger, 0) + 1
     for subject in compared:
-        if plan.oracle and (sample or not tally.decisive(subject.gradients)):
+        is_wanted = sample or not tally.decisive(subject.gradients)
+        if plan.oracle and is_wanted and subject.derivative == "first":
             shares = decisive_shares(plan.oracle, subject)
             tally.add_shares(subject.gradients, sum(shares), len(shares))

@@ -19,7 +19,7 @@ from ..reports.model import Element, Evidence
 from .backend import Backend
 from .bounds import Miss
 from .causes.symptoms import Failure
-from .oracle import GRADIENTS
+from .oracle import gradients_of
 
 _SHOWN_ELEMENTS = 12
 _SHOWN_VALUES = 16
@@ -47,8 +47,10 @@ class Example:
     refusal: Cause | None
     may_refuse: bool
     in_backward: bool
-    returns_views: bool
+    returns_views: bool | None
     is_sequence: bool
+    live: list[int]
+    """The outputs that are inexact."""
     expected: list[Tensor]
     """The outputs or, for a fault in backward, the gradients."""
     failing: int
@@ -103,7 +105,7 @@ def message_of(failure: Failure) -> tuple[str, Evidence | None]:
 
 def make_example(failure: Failure, note: str, backend: Backend, window: str = "") -> Example:
     fault, (check, oracle, earlier) = failure.fault, failure.trial
-    subject = GRADIENTS if fault.in_backward else check.subject
+    subject = gradients_of(check.call) if fault.in_backward else check.subject
     expected = oracle.expected(subject) if oracle and not check.refusal else []
     (message, evidence), miss, answers = message_of(failure), fault.miss, []
     if miss and oracle:
@@ -123,8 +125,9 @@ def make_example(failure: Failure, note: str, backend: Backend, window: str = ""
         check.refusal,
         bool(oracle and oracle.strict.context.may_refuse and fault.miss),
         fault.in_backward,
-        failure.trial.op.returns_views,
+        not check.call.outs and failure.trial.op.views(check.call.arguments),
         bool(oracle and oracle.strict.is_sequence),
+        [k for k, y in enumerate(oracle.strict.outputs if oracle else ()) if y.dtype.inexact],
         [tensor.detached() for tensor in expected],
         miss.position if miss else 0,
         answers,
@@ -140,7 +143,11 @@ def _name_of_result(call: Call, position: int, in_backward: bool) -> str:
     if not in_backward:
         return f"output {position}" if position else "the output"
     names = {id(array): name for name, array in named_arrays(call.arguments).items()}
-    return f"the gradient of {names[id(call.differentiate[position])]}"
+    if call.derivative == "forward":
+        return f"the tangent of output {position}" if position else "the output's tangent"
+    sources = [names[id(x)] for x in call.differentiate]
+    source = sources[position] if position < len(sources) else "the upstream gradient"
+    return f"the {'second ' * (call.derivative == 'second')}gradient of {source}"
 
 
 def _evidence(miss: Miss, subject: str) -> Evidence:

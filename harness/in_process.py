@@ -86,7 +86,7 @@ class InProcess:
             return [performer.perform(call) for performer, calls in performers for call in calls]
 
     def spell(self, calls: Sequence[Call]) -> list[str | None]:
-        return [self._driver.adapter.spell(call) for call in calls]
+        return [self._driver.spell(call) for call in calls]
 
     def refresh(self) -> None: ...
 
@@ -108,8 +108,9 @@ class InProcess:
         return Outcome(outputs, is_sequence, (None,) * len(outputs))
 
     def _inherent_limits(self) -> Supports:
-        """What the framework cannot give to any function."""
-        dialect, limits = self._driver.dialect, Supports()
+        """What the framework cannot give to any function, and what is not assumed of one."""
+        # Few kernels have more than a backward pass, so more is checked only if it is declared.
+        dialect, limits = self._driver.dialect, Supports(gradient_order=1, forward_mode=False)
         if len(dtypes := [dtype.name for dtype in ALL if self._has(dtype)]) < len(ALL):
             limits["dtypes"] = dtypes
         if not dialect.gradients:

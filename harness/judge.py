@@ -10,12 +10,12 @@ import numpy as np
 
 from ..cases.declaration import Op
 from ..protocol.arrays import Array
-from ..protocol.calls import Outcome, Raised
+from ..protocol.calls import Call, Derivative, Outcome, Raised
 from ..reference_impls.rules import TYPES, Cause
 from ..reference_impls.tensor import Tensor
 from ..reports.model import SEVERITIES
 from .bounds import Miss, compare
-from .oracle import GRADIENTS, Oracle, Subject
+from .oracle import GRADIENTS, Oracle, Subject, gradients_of
 from .planning import Check
 
 Comparison = Callable[[Oracle, Subject, Sequence[Array]], Miss | None]
@@ -33,8 +33,12 @@ class Fault(NamedTuple):
     """The arguments did not match the backend's parameters."""
     by_adapter: bool = False
     """Only the adapter can tell, so a script without it cannot."""
+    derivative: Derivative = "first"
+    """Which it is in, if it is in backward."""
 
 
+SUBJECTS = {"first": "a gradient", "second": "a second derivative", "forward": "a tangent"}
+_PASSES = {"first": "backward", "second": "double backward", "forward": "forward mode"}
 UNTOLD_VIEW = Fault("missing", "nothing tells if the result is a view", by_adapter=True)
 
 
@@ -52,10 +56,13 @@ class Judge:
     def __init__(self, op: Op, oracle: Oracle | None, compare: Comparison = compare) -> None:
         self._op, self._oracle, self._compare = op, oracle, compare
         self._seen: dict[Subject, tuple[Sequence[Array | None], Fault | None]] = {}
+        self._followed: tuple[tuple[Array, ...], Oracle] | None = None
 
     def verdict(self, check: Check, outcome: Outcome) -> Verdict:
         if outcome.fault and (outcome.is_fatal or not check.refusal):
-            return Verdict((Fault(*outcome.fault),))
+            is_scripted = len(check.call.written) == bool(check.call.destination)
+            is_untold = outcome.fault[0] == "alias" and not is_scripted
+            return Verdict((Fault(*outcome.fault, by_adapter=is_untold),))
         if check.refusal:
             return _of_invalid_call(check.refusal, outcome)
         oracle = self._oracle
@@ -72,19 +79,36 @@ class Judge:
                 ("sequence", "tensor") if outcome.is_sequence else ("tensor", "sequence")
             )
             return Verdict((Fault("shape", f"returned a {given}, not a {wanted}"),))
+        oracle, call = self._following(oracle, outcome.outputs), check.call
         faults = [self._of_results(oracle, check.subject, outcome.outputs)]
         compared = [check.subject]
-        if not check.call.destination:
-            faults.append(_of_views(outcome, self._op.returns_views))
+        if not call.destination:
+            faults.append(_of_views(outcome, not call.outs and self._op.views(call.arguments)))
         if outcome.raised:
             fault = _of_refusal(outcome.raised)
-            message = f"backward: {fault.message}"
-            faults.append(fault._replace(message=message, in_backward=True, at_binding=False))
-        # After a wrong output, the gradient is wrong as a consequence.
-        elif outcome.gradients is not None and not (faults[0] and faults[0].kind == "value"):
-            faults.append(self._of_results(oracle, GRADIENTS, outcome.gradients))
-            compared.append(GRADIENTS)
-        return Verdict(tuple(filter(None, faults)), True, tuple(compared))
+            message = f"{_PASSES[call.derivative]}: {fault.message}"
+            fault = fault._replace(message=message, in_backward=True, at_binding=False)
+            faults.append(fault._replace(derivative=call.derivative))
+        elif outcome.gradients is not None and not self._is_consequence(faults[0], call):
+            faults.append(self._of_results(oracle, gradients_of(call), outcome.gradients))
+            compared.append(gradients_of(call))
+        found = tuple(filter(None, faults))
+        if oracle is not self._oracle:  # A script could hold only one of the legal answers.
+            found = tuple(f._replace(by_adapter=True) if f.miss else f for f in found)
+        return Verdict(found, True, tuple(compared))
+
+    def _following(self, oracle: Oracle, outputs: tuple[Array, ...]) -> Oracle:
+        if not oracle.strict.context.takes_proposal:
+            return oracle
+        if not self._followed or self._followed[0] != outputs:
+            self._followed = outputs, oracle.following(outputs)
+            self._seen.clear()
+        return self._followed[1]
+
+    def _is_consequence(self, of_outputs: Fault | None, call: Call) -> bool:
+        """After a wrong output the gradient is wrong, and after that the second derivative."""
+        first = self._seen.get(GRADIENTS, (None, None))[1] if call.derivative == "second" else None
+        return any(fault and fault.kind in ("value", "gradient") for fault in (of_outputs, first))
 
     def _of_results(
         self, oracle: Oracle, subject: Subject, results: Sequence[Array | None]
@@ -92,6 +116,7 @@ class Judge:
         seen = self._seen.get(subject)
         if seen is None or seen[0] != results:
             fault = _of_results(oracle, subject, results, self._compare)
+            fault = fault and fault._replace(derivative=subject.derivative)
             seen = self._seen[subject] = results, fault
         return seen[1]
 
@@ -134,7 +159,9 @@ def _first_line(message: str) -> str:
     return message.strip().partition("\n")[0][:300]
 
 
-def _of_views(outcome: Outcome, returns_views: bool) -> Fault | None:
+def _of_views(outcome: Outcome, returns_views: bool | None) -> Fault | None:
+    if returns_views is None:
+        return None
     if (not returns_views) not in outcome.views:
         pairs = zip(outcome.views, outcome.outputs or (), strict=True) if returns_views else ()
         is_untold = any(view is None and y.data for view, y in pairs)
@@ -148,7 +175,7 @@ def _of_results(
     oracle: Oracle, subject: Subject, results: Sequence[Array | None], compare: Comparison
 ) -> Fault | None:
     expected, backward = oracle.expected(subject), subject.gradients
-    what = "a gradient" if backward else "the result"
+    what = SUBJECTS[subject.derivative] if backward else "the result"
     if len(results) != len(expected):
         return Fault("shape", f"returned {len(results)} tensors, not {len(expected)}")
     actuals = []

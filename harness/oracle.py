@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..protocol.arrays import Array, Stretch, named_arrays
-from ..protocol.calls import Signature
+from ..protocol.calls import Call, Derivative, Signature
 from ..protocol.dtypes import DTYPES, DType, float32
 from ..reference_impls.elements import packed, widened
 from ..reference_impls.evaluation import Evaluation
@@ -23,9 +23,17 @@ class Subject(NamedTuple):
     gradients: bool = False
     written_as: DType | None = None
     """The destination's dtype, if that is not the result's own."""
+    derivative: Derivative = "first"
+    upstream: tuple[Array, ...] = ()
+    """Of a derivative beyond the first. The oracle holds the first's."""
 
 
 OUTPUTS, GRADIENTS = Subject(), Subject(gradients=True)
+
+
+def gradients_of(call: Call) -> Subject:
+    is_first = call.derivative == "first"
+    return GRADIENTS if is_first else Subject(True, None, call.derivative, call.upstream)
 
 
 class Oracle:
@@ -38,10 +46,11 @@ class Oracle:
         differentiate: tuple[Array, ...],
         profile: Profile = IEEE,
         stretch: Stretch | None = None,
+        proposal: tuple[Array, ...] = (),
     ) -> None:
         self._problem, self.profile = (signature, arguments, differentiate), profile
-        self.stretch = stretch
-        self.strict = Evaluation(*self._problem, profile=profile, stretch=stretch)
+        self.stretch, self._proposal = stretch, proposal
+        self.strict = Evaluation(*self._problem, STRICT, False, profile, stretch, proposal)
         self.upstream: tuple[Array, ...] = ()
         self._evaluations = {(STRICT, False): self.strict}
         self._results: dict[tuple[Subject, Reading, bool], list[Tensor]] = {}
@@ -50,6 +59,15 @@ class Oracle:
     def result_size(self) -> int:
         return max((y.size for y in self.strict.outputs), default=0)
 
+    def following(self, outputs: tuple[Array, ...]) -> Oracle:
+        """Where many answers are legal, the oracle that takes up the choices in these outputs."""
+        own = [(y.dtype.name, y.shape) for y in self.strict.outputs]
+        if not self.strict.context.takes_proposal or own != [y[:2] for y in outputs]:
+            return self
+        other = Oracle(*self._problem, self.profile, self.stretch, outputs)
+        other.upstream = self.upstream
+        return other
+
     def expected(
         self, subject: Subject, reading: Reading = STRICT, alternative: bool = False
     ) -> list[Tensor]:
@@ -57,11 +75,13 @@ class Oracle:
         if key not in self._results:
             if (reading, alternative) not in self._evaluations:
                 self._evaluations[reading, alternative] = Evaluation(
-                    *self._problem, reading, alternative, self.profile, self.stretch
+                    *self._problem, reading, alternative, self.profile, self.stretch, self._proposal
                 )
             evaluation = self._evaluations[reading, alternative]
             if subject.gradients:
-                self._results[key] = evaluation.gradients(self.upstream)
+                self._results[key] = evaluation.gradients(
+                    subject.upstream or self.upstream, subject.derivative
+                )
             elif subject.written_as:
                 self._results[key] = evaluation.outputs_as(subject.written_as)
             else:

@@ -12,9 +12,10 @@ from ..cases.declaration import Op
 from ..cases.layouts import draw_layout
 from ..cases.scope import WHOLE, Outside, Scope
 from ..protocol.arrays import Array, map_arrays, named_arrays
-from ..protocol.calls import Call, Form
+from ..protocol.calls import Call, Derivative, Form, seeded
 from ..protocol.dialect import NO_LIMITS, Limits
 from ..protocol.dtypes import DTYPES, DType, int32
+from ..reference_impls.elements import widened
 from ..reference_impls.evaluation import Evaluation
 from ..reference_impls.profile import IEEE, Profile
 from ..reference_impls.promotion import can_cast
@@ -30,6 +31,8 @@ from .graph_cases import with_unknown_axes
 from .oracle import OUTPUTS, Oracle, Subject
 
 _ATTEMPTS, _IN_OWN_SIZE = 400, 20
+_SHORT_SIZES = ("small", "medium", "empty", "wide")
+_MODERATE_KINDS = ("ordinary", "ties", "same sign", "constant", "sparse")
 _OTHER_SIZES = ("small", "medium", "wide", "long")
 
 
@@ -66,16 +69,16 @@ def draw_plan(op: Op, dtype: DType, choices: Choices, terms: Terms) -> Plan:
     """Raises Outside if the scope leaves no call.
 
     Generators keep to a scope's dtypes, shapes and layouts. Whether a fixed argument suits the
-    others only the reference knows, so then a case is drawn again.
+    others, and whether a call is specified, only the reference knows. Then a case is drawn again.
     """
     limits, scope, profile = terms
-    if scope is WHOLE:
-        return plan_case(make_case(op, dtype, choices, limits), profile)
     for attempt in range(_ATTEMPTS):
         size = _OTHER_SIZES[attempt % len(_OTHER_SIZES)] if attempt >= _IN_OWN_SIZE else None
         with suppress(Outside, Unspecified):
             case = make_case(op, dtype, choices.again(attempt), limits, scope, size)
             plan = plan_case(case, profile)
+            if scope is WHOLE and plan.checks:
+                return plan
             plan.checks = [c for c in plan.checks if scope.has(c.call, bool(c.refusal))]
             plan.earlier = list(filter(scope.has, plan.earlier))
             is_as_meant = (plan.oracle is None) == (case.draw.size == "invalid")
@@ -91,10 +94,10 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
         case, unknown = with_unknown_axes(case)
     op, arguments, draw = case
     arrays = list(named_arrays(arguments).values())
-    differentiate = tuple(x for x in arrays if DTYPES[x.dtype].inexact)
+    differentiate = op.differentiable(arguments)
     # A graph for inference is another than one for training, and there is time for only one.
-    has_gradients = draw.scope.gradient_order and not op.is_procedure
-    if not has_gradients or (limits.compiled and draw.deal("inference", (False, False, True))):
+    is_inference = limits.compiled and draw.deal("inference", (False, False, True))
+    if is_inference or not draw.scope.gradient_order:
         differentiate = ()
     if len(differentiate) > 1 and draw.chance(25):
         differentiate = (draw.pick(differentiate),)
@@ -103,12 +106,14 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
     try:
         oracle = Oracle(op.signature, arguments, differentiate, profile)
     except Refusal as refusal:
-        return Plan(case, None, _invalid_checks(case, forms, refusal.cause))
+        is_made = limits.checks_values or not refusal.cause.in_values
+        return Plan(case, None, _invalid_checks(case, forms, refusal.cause) * is_made)
 
     outputs = oracle.strict.outputs
     main = Call(op.signature, forms[0], arguments, unknown=unknown)
-    checks = [check for form in forms[1:] if (check := _in_form(case, form, outputs[0]))]
-    if differentiate and all(y.dtype.inexact or oracle.strict.is_sequence for y in outputs):
+    checks = [check for form in forms[1:] if (check := _in_form(case, form, oracle.strict))]
+    lacking = oracle.strict.context.lacking
+    if differentiate and "first" not in lacking and any(y.dtype.inexact for y in outputs):
         oracle.upstream = tuple(draw.upstream(y.shape, y.dtype) for y in outputs)
         main = main._replace(differentiate=differentiate, upstream=oracle.upstream)
         others = [
@@ -125,29 +130,61 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
         dense = {id(x): x.dense() for x in arrays}
         plain = map_arrays(lambda x: dense[id(x)], arguments)
         checks.insert(0, Check(Call(op.signature, forms[0], plain)))
-    return Plan(case, oracle, [Check(main), *checks], _earlier_calls(case, forms[0]))
+    earlier = _earlier_calls(case, forms[0])
+    checks += [c for c in _further_derivatives(case, main) if c.call.derivative not in lacking]
+    return Plan(case, oracle, [Check(main), *checks], earlier)
+
+
+def derivatives_of(op: Op, dtype: DType) -> list[Derivative]:
+    """Those beyond the first. In half types, their many roundings would leave nothing decisive."""
+    has_any = dtype.inexact and not dtype.is_half and op.derivatives and not op.is_procedure
+    return [*["second"] * (op.derivatives > 1), "forward"] if has_any else []
+
+
+def _further_derivatives(case: Case, main: Call) -> list[Check]:
+    """Their formulas differ in the range that they need, so values are of moderate size."""
+    op, arguments, draw = case
+    is_wanted = main.upstream and draw.size in _SHORT_SIZES and draw.kind in _MODERATE_KINDS
+    if not (is_wanted and (offered := derivatives_of(op, draw.dtype))):
+        return []
+    derivative = draw.deal("derivative", [*offered, None])
+    arrays = [*named_arrays(arguments).values(), *main.upstream]
+    if derivative not in draw.limits.derivatives or not all(map(_is_moderate, arrays)):
+        return []
+    directions = [draw.upstream(x.shape, DTYPES[x.dtype]) for x in main.differentiate]
+    upstream = tuple(seeded(derivative, main.upstream, directions))
+    return [Check(main._replace(derivative=derivative, upstream=upstream))]
+
+
+def _is_moderate(array: Array) -> bool:
+    dtype = DTYPES[array.dtype]
+    return not dtype.inexact or (not dtype.is_half and bool((abs(widened(array)) < 1e4).all()))
 
 
 def _forms_of(case: Case) -> list[Form]:
     """The main form and those that write somewhere have kernels of their own, so each case gets
     them. The rest mostly forward to the main one, and time is better spent on more cases."""
-    op, arguments, draw = case
+    op, _, draw = case
     main, *others = [*op.forms, draw.pick(op.rare_forms)] if op.rare_forms else op.forms
     share = 100 if draw.size in ("invalid", "large") else 40
 
     def is_wanted(form: Form) -> bool:
         writes = form.style in ("in-place", "out") and form not in op.rare_forms
-        is_possible = form.style not in draw.skipped_styles and form.takes(arguments)
-        return is_possible and (writes or draw.chance(share))
+        return _is_possible(case, form) and (writes or draw.chance(share))
 
     return [main, *filter(is_wanted, others)]
 
 
+def _is_possible(case: Case, form: Form) -> bool:
+    is_skipped = not case.draw.skipped_styles.isdisjoint((form.style, form.path))
+    return not is_skipped and case.op.signature.can_spell(form, case.arguments)
+
+
 def _graph_forms(case: Case) -> list[Form]:
     """Each is compiled anew, so few cases get a second one: one that writes, if there is any."""
-    op, arguments, draw = case
+    op, _, draw = case
     others = [f for f in op.forms if f.style in ("in-place", "out")] or op.forms[1:]
-    others = [f for f in others if f.style not in draw.skipped_styles and f.takes(arguments)]
+    others = [form for form in others if _is_possible(case, form)]
     is_wanted = others and draw.size in ("small", "medium") and draw.chance(35)
     return [op.forms[0], draw.pick(others)] if is_wanted else [op.forms[0]]
 
@@ -156,7 +193,8 @@ def _beyond_limits(case: Case, main: Call) -> list[Check]:
     """A few calls ask for what the backend's cases leave out, so that it shows as a gap."""
     _, arguments, draw = case
     limits, checks = draw.limits, []
-    if (limits.layouts and limits.compiled == limits.unknown_axes) or draw.size != "medium":
+    is_within = limits.layouts and limits.compiled == limits.unknown_axes
+    if is_within or draw.size != "medium" or not named_arrays(arguments):
         return checks
     name, first = next(iter(named_arrays(arguments).items()))
     plain = main._replace(differentiate=(), upstream=())
@@ -175,12 +213,12 @@ def _invalid_checks(case: Case, forms: list[Form], cause: Cause) -> list[Check]:
     return [Check(Call(case.op.signature, form, case.arguments), cause) for form in plain]
 
 
-def expectation(call: Call, result: Tensor) -> Check | None:
+def expectation(call: Call, results: list[Tensor]) -> Check | None:
     """What a call with valid inputs must do, given its destination. None if it breaks two rules."""
     destination = call.destination
     if destination is None:
         return Check(call)
-    dtype = DTYPES[destination.dtype]
+    dtype, result = DTYPES[destination.dtype], results[0]
     if call.form.style == "in-place" and destination.shape != result.shape:
         return Check(call, DESTINATION_SHAPE) if can_cast(result.dtype, dtype) else None
     if not can_cast(result.dtype, dtype):
@@ -190,19 +228,22 @@ def expectation(call: Call, result: Tensor) -> Check | None:
     return Check(call, None, OUTPUTS if dtype is result.dtype else Subject(written_as=dtype))
 
 
-def _in_form(case: Case, form: Form, result: Tensor) -> Check | None:
+def _in_form(case: Case, form: Form, result: Evaluation) -> Check | None:
     arguments, first = case.arguments, case.op.signature.positional[0]
     if form.style == "in-place" and _overlaps_itself(arguments[first]):
         arguments = arguments | {first: arguments[first].dense()}
+    elif form.style == "out" and result.is_sequence:
+        outs = tuple(case.draw.destination(y.shape, y.dtype) for y in result.outputs)
+        arguments = arguments | {"out": outs}
     elif form.style == "out":
-        arguments = arguments | {"out": _destination(case, result)}
-    return expectation(Call(case.op.signature, form, arguments), result)
+        arguments = arguments | {"out": _destination(case, result.outputs[0])}
+    return expectation(Call(case.op.signature, form, arguments), result.outputs)
 
 
 def _destination(case: Case, result: Tensor) -> Array:
     draw = case.draw
     sort = draw.below(25)
-    if sort == 24 and result.dtype.inexact and result.size:
+    if sort == 24 and result.dtype.inexact and result.size and not case.op.out_sets_dtype:
         return draw.destination(result.shape, int32)
     if sort == 23:
         draw.triggers.add("out= is resized")
@@ -228,6 +269,8 @@ def _earlier_calls(case: Case, form: Form) -> list[Call]:
     try:
         Evaluation(signature, arguments)
     except (Refusal, Unspecified):
+        return []
+    if not signature.can_spell(form, arguments):
         return []
     draw.triggers.add("after a similar call")
     return [Call(signature, form, arguments)]

@@ -34,7 +34,7 @@ def script_for(draft: Draft, backend: Description, settings: Settings, dtype: st
         return template("rerun.py.jinja").render(title=title, command=command, id=identifier)
     functions: dict[object, str] = {}
     writers = [
-        CallWriter(c, s or "", backend, functions, stretch=example.stretch)
+        CallWriter(c, s or "", backend, functions, stretch=example.stretch, live=example.live)
         for c, s in zip(example.calls, example.spellings, strict=True)
     ]
     answers = [(listed(values), listed(bounds)) for values, bounds in example.answers]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..protocol.arrays import Array, Stretch, guards, named_arrays
 from ..protocol.calls import Call
 from ..protocol.dialect import Dialect
@@ -57,8 +59,13 @@ class CallWriter:
         functions: dict[object, str],
         guard: int | None = None,
         stretch: Stretch | None = None,
+        live: Sequence[int] = (0,),
     ) -> None:
-        """`functions` names the graphs of earlier calls, which this one may share."""
+        """`functions` names the graphs of earlier calls, which this one may share.
+
+        `live` are the outputs that have a gradient.
+        """
+        self.live = list(live)
         dialect = self._dialect = backend.dialect
         self._guard, self._stretch = guard, stretch
         self._variables: dict[int, str] = {}
@@ -70,7 +77,10 @@ class CallWriter:
         for name, array in named_arrays(arguments).items():
             self._define(variable_for(name), array, call)
         self.inputs = [self._variables[id(x)] for x in call.differentiate]
-        is_function = backend.limits.compiled or (self.inputs and dialect.differentiates_functions)
+        self.derivative = dialect.derivatives.get(call.derivative, "")
+        """The dialect's expression, for one beyond the first."""
+        takes_function = self.derivative or dialect.differentiates_functions
+        is_function = backend.limits.compiled or (self.inputs and takes_function)
         for name, value in (upstream if is_function else arguments).items():
             if named_arrays({name: value}) and (text := literal(value, self._variables)) != name:
                 self.setup.append(f"{name} = {text}")
@@ -81,13 +91,11 @@ class CallWriter:
             self.setup.append(f"leaf, {name} = {name}, {dialect.copy.format(tensor=name)}")
             self.inputs = ["leaf" if variable == name else variable for variable in self.inputs]
             self.destination = None
-        written = call.destination if self.destination else None
-        self.unchanged = [name for key, name in self._variables.items() if key != id(written)]
+        written = [] if call.destination and not self.destination else list(map(id, call.written))
+        self.unchanged = [name for key, name in self._variables.items() if key not in written]
         self.expression = with_scalars(spelling, call)
         if is_function:
             self.expression = self._as_function(call, spelling, backend.limits.compiled, functions)
-        self.live = [k for k, g in enumerate(call.upstream) if DTYPES[g.dtype].inexact]
-        """The outputs that have a gradient."""
 
     def _define(self, variable: str, array: Array, call: Call) -> None:
         dialect = self._dialect

@@ -63,13 +63,15 @@ def trial_of(call: Call, profile: Profile = IEEE, oracle: Oracle | None = None) 
     try:
         oracle = oracle or oracle_of(call, profile)
     except Refusal as refusal:
-        return None if call.destination else Trial(Check(call, refusal.cause), None)
+        return None if call.destination or call.outs else Trial(Check(call, refusal.cause), None)
     except Unspecified:
+        return None
+    if call.upstream and call.derivative in oracle.strict.context.lacking:
         return None
     oracle.upstream = call.upstream
     if oracle.result_size > max(call.room, MAX_ELEMENTS):
         call = call._replace(room=sum(y.size for y in oracle.strict.outputs))
-    check = expectation(call, oracle.strict.outputs[0])
+    check = expectation(call, oracle.strict.outputs)
     return check and Trial(check, oracle)
 
 
@@ -91,7 +93,8 @@ def call_key(call: Call) -> tuple[object, ...]:
     arrays = named_arrays(call.arguments)
     tracked = [name for name, x in arrays.items() if any(x is y for y in call.differentiate)]
     rest = repr(map_arrays(lambda _: None, call.arguments))
-    return call.form, rest, *arrays.items(), *tracked, call.upstream, call.resizes_out, call.unknown
+    uses = call.upstream, call.derivative, call.resizes_out, call.unknown
+    return call.form, rest, *arrays.items(), *tracked, *uses
 
 
 def remembered_verdict(trial: Trial, executor: Executor) -> Verdict:

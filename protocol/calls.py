@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from .arrays import Array
 
+T = TypeVar("T")
 Style = Literal["function", "keywords", "method", "operator", "in-place", "out", "module"]
+Derivative = Literal["first", "second", "forward"]
+DERIVATIVES = {"first": "gradients", "second": "second derivatives", "forward": "forward mode"}
 Lack = Literal["op", "spelling", "kernel", "keyword", "overload", "native"]
 """What a refusal recognisably says that the backend, or for a spelling its adapter, has not got.
 
@@ -29,6 +32,11 @@ class Signature(NamedTuple):
     updates: tuple[str, ...] = ()
     """The tensors that it changes besides its result. Those that are given follow its outputs."""
 
+    def can_spell(self, form: Form, arguments: dict[str, Any]) -> bool:
+        if form.style in ("method", "in-place") and not form.expression:
+            return type(arguments.get(self.positional[0])) is Array
+        return not form.expression or arguments.keys() <= set(re.findall(r"\w+", form.expression))
+
 
 class Form(NamedTuple):
     """One way to spell a call."""
@@ -41,10 +49,6 @@ class Form(NamedTuple):
     expression: str = ""
     """Its text, if no rule gives it. `{path}` stands for the framework's."""
 
-    def takes(self, names: Iterable[str]) -> bool:
-        """Whether a call that gives these arguments can be spelled so."""
-        return not self.expression or set(names) <= set(re.findall(r"\w+", self.expression))
-
 
 class Call(NamedTuple):
     signature: Signature
@@ -54,13 +58,20 @@ class Call(NamedTuple):
     differentiate: tuple[Array, ...] = ()
     """The arguments whose gradients are wanted."""
     upstream: tuple[Array, ...] = ()
-    """The gradient that flows into each output."""
+    """The gradient that flows into each output.
+
+    For a second derivative, the one that flows into each gradient follows. In forward mode, it is
+    the tangent of each differentiated argument instead.
+    """
     resizes_out: bool = False
     """`out` is empty, and must be given the result's shape."""
     unknown: tuple[tuple[str, int], ...] = ()
     """The lengths that its graph must leave unknown: a tensor's name, and an axis from the end."""
     room: int = 0
     """How many elements its results have, if that may be more than any ordinary case's."""
+    derivative: Derivative = "first"
+    """A second one is taken in the arguments, and then in the upstream of each inexact output.
+    Forward mode gives a tangent for each of those outputs."""
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -68,10 +79,27 @@ class Call(NamedTuple):
 
     @property
     def destination(self) -> Array | None:
-        """The argument that the call may write to."""
+        """The argument that takes a lone result."""
         if self.form.style == "in-place":
             return self.arguments[self.signature.positional[0]]
-        return self.arguments.get("out")
+        return out if type(out := self.arguments.get("out")) is Array else None
+
+    @property
+    def outs(self) -> tuple[Array, ...]:
+        out = self.arguments.get("out", ())
+        return (out,) if type(out) is Array else out
+
+    @property
+    def written(self) -> tuple[Array, ...]:
+        """The arguments that hold the last outputs afterwards."""
+        if self.form.style == "in-place":
+            return (self.arguments[self.signature.positional[0]],)
+        return self.outs + tuple(filter(None, map(self.arguments.get, self.signature.updates)))
+
+
+def seeded(derivative: Derivative, outputs: Sequence[T], inputs: Sequence[T]) -> list[T]:
+    """What a call's `upstream` has one tensor for."""
+    return [*outputs] * (derivative != "forward") + [*inputs] * (derivative != "first")
 
 
 class Raised(NamedTuple):

@@ -33,6 +33,7 @@ class Supports(TypedDict, total=False):
     forms: Sequence[FormKind]
     """An op's main form is always called."""
     gradient_order: int
+    forward_mode: bool
     invalid_calls: bool
     ops: Mapping[str, Any]
     """By an op's name or a pattern: the keys that are otherwise there."""

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from .calls import Derivative
+
 Mode = Literal["eager", "graph"]
 
 PRELUDE = "import sys\nfrom math import inf, nan\n\nimport numpy as np\n"
@@ -52,6 +54,18 @@ class Dialect(NamedTuple):
     """Within that function, whether a graph is being made. `{tensor}` is one of its inputs."""
     helpers: Mapping[str, str] = {}
     """The source of each function that expressions call, by name."""
+    second_gradients: str = ""
+    """The gradients of `{function}` for `{upstream}` get `{directions}` as their own upstream.
+    This gives the gradient, or None, that reaches each of `{inputs}`, and then of `{upstream}`."""
+    tangents: str = ""
+    """The forward-mode derivative, or None, of each output of `{function}`, as `{inputs}` move
+    along `{directions}`."""
+
+    @property
+    def derivatives(self) -> dict[Derivative, str]:
+        """Those beyond the first that it has."""
+        both: dict[Derivative, str] = {"second": self.second_gradients, "forward": self.tangents}
+        return {name: expression for name, expression in both.items() if expression}
 
     @property
     def differentiates_functions(self) -> bool:
@@ -79,6 +93,10 @@ class Limits(NamedTuple):
     """Whether calls become graphs, which have their scalars built in."""
     unknown_axes: bool = False
     """Whether a graph can leave lengths unknown."""
+    derivatives: tuple[Derivative, ...] = ("second", "forward")
+    """Beyond the first."""
+    checks_values: bool = True
+    """Whether a bad index is refused. On a device it may fail an assertion, which ends all work."""
 
 
 NO_LIMITS = Limits()

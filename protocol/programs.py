@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .arrays import Array, map_arrays, named_arrays
 from .calls import Call
 from .dialect import Limits
+from .dtypes import DType
 
 RAN_EAGERLY = "the call ran eagerly, and not as a graph"
 
@@ -58,6 +60,17 @@ def with_scalars(spelling: str, call: Call) -> str:
     )
 
 
+def with_dtypes(spelling: str, call: Call, root: str) -> str:
+    """A spelling with the framework's own name for each argument that is a dtype."""
+    dtypes = tuple(pair for pair in call.arguments.items() if type(pair[1]) is DType)
+    return _with_dtypes(spelling, dtypes, root) if dtypes else spelling
+
+
+@lru_cache(maxsize=4096)
+def _with_dtypes(spelling: str, dtypes: tuple[tuple[str, DType], ...], root: str) -> str:
+    return _inlined(spelling, {name: f"{root}.{dtype}" for name, dtype in dtypes})
+
+
 def variable_for(name: str) -> str:
     """From `tensors[1]` to `tensors_1`."""
     return name.replace("[", "_").replace("]", "")
@@ -75,11 +88,12 @@ def literal(value: Any, variables: Mapping[int, str]) -> str:
 
 def _substituted(spelling: str, call: Call, text_of: Callable[[str, Any], str]) -> str:
     given = call.signature.defaults | call.arguments
+    return _inlined(spelling, {name: text_of(name, value) for name, value in given.items()})
 
+
+def _inlined(spelling: str, texts: Mapping[str, str]) -> str:
     class Inline(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.expr:
-            if node.id not in given:
-                return node
-            return ast.parse(text_of(node.id, given[node.id]), mode="eval").body
+            return ast.parse(texts[node.id], mode="eval").body if node.id in texts else node
 
     return ast.unparse(Inline().visit(ast.parse(spelling, mode="eval")))

@@ -20,6 +20,7 @@ def gradients(
     """The gradient of each input. Rules are compositions, so these can be differentiated again."""
     parts: dict[int, list[Tensor]] = {}
     totals: dict[int, Tensor] = {}
+    earliest = min((x.serial for x in inputs), default=1)
     waiting: list[tuple[int, Tensor]] = []
 
     def send(tensor: Tensor, gradient: Tensor) -> None:
@@ -37,7 +38,7 @@ def gradients(
         serial, tensor = heapq.heappop(waiting)
         total = totals[-serial] = _total(parts.pop(-serial))
         for operand, rule in zip(tensor.operands, tensor.rules, strict=True):
-            if operand.serial and rule:
+            if operand.serial >= earliest and rule:
                 send(operand, rule(total, tensor, *tensor.operands))
     return [totals.get(x.serial) or full(x.shape, 0, x.dtype) for x in inputs]
 

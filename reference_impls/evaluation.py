@@ -11,17 +11,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..protocol.arrays import Array, Stretch, map_arrays
-from ..protocol.calls import Signature
-from ..protocol.dtypes import DType
+from ..protocol.calls import Derivative, Signature
+from ..protocol.dtypes import DType, bool_
 from .autodiff import gradients
 from .elements import to_tensor
 from .kernels.devices import CPU, on
-from .kernels.errors import UNKNOWN
 from .ops import REFERENCES
 from .primitives.casts import as_stored, cast
+from .primitives.selection import unknown_where
 from .profile import IEEE, Profile
 from .readings import STRICT, Context, Reading, current
-from .tensor import EXACT, Tensor, moved_here
+from .tensor import EXACT, Tensor, full, moved_here
 
 Result = TypeVar("Result")
 
@@ -55,11 +55,14 @@ class Evaluation:
         takes_alternative: bool = False,
         profile: Profile = IEEE,
         stretch: Stretch | None = None,
+        proposal: Sequence[Array] = (),
     ) -> None:
         self.context = Context(reading, takes_alternative, profile, stretch)
         self._elsewhere = _elsewhere.get()
         self._signature, self._arguments, self._differentiate = signature, arguments, differentiate
         self._inputs: dict[int, Tensor] = {}
+        if proposal:
+            self.context.proposal = self._within(lambda: list(map(to_tensor, proposal)))
         result = self._within(self._call, to_tensor)
         self.is_sequence = not isinstance(result, Tensor)
         self._results = [result] if isinstance(result, Tensor) else list(result)
@@ -69,9 +72,12 @@ class Evaluation:
         """The outputs once written to a destination of another dtype."""
         return self._here(lambda: [as_stored(cast(moved_here(y), dtype)) for y in self.outputs])
 
-    def gradients(self, upstream: Sequence[Array]) -> list[Tensor]:
-        """One for each differentiated array. `upstream` has an array for each output."""
-        return self._here(self._gradients, upstream)
+    def gradients(
+        self, upstream: Sequence[Array], derivative: Derivative = "first"
+    ) -> list[Tensor]:
+        """As a Call with these has them."""
+        self.context.derivative = derivative
+        return self._here(self._gradients, upstream, derivative)
 
     def _here(self, function: Callable[..., list[Tensor]], *arguments: Any) -> list[Tensor]:
         tensors = self._within(function, *arguments)
@@ -99,20 +105,36 @@ class Evaluation:
             return function(*arguments.pop(self._signature.positional[0]), **arguments)
         return function(**arguments)
 
-    def _gradients(self, upstream: Sequence[Array]) -> list[Tensor]:
+    def _gradients(self, upstream: Sequence[Array], derivative: Derivative) -> list[Tensor]:
         # No gradient is specified for a computed result that is not finite, or has such an input.
         # Marking those as unknown voids just the elements that they reach.
         results = self._results
-        computed = [y.bounds is not EXACT for y in results]
-        if any(computed) and not all(_all_finite(x.values) for x in self._inputs.values()):
+        is_computed = any(y.bounds is not EXACT for y in results)
+        if is_computed and not all(_all_finite(x.values) for x in self._inputs.values()):
             again = self._call(_unknown_where_not_finite)
             results = [again] if isinstance(again, Tensor) else again
-        seeds = [to_tensor(array) for array in upstream]
-        for y, seed, is_computed in zip(results, seeds, computed, strict=True):
-            if is_computed and not (_all_finite(y.values) and _all_finite(y.bounds)):
-                seed.bounds = np.where(np.isfinite(y.values) & np.isfinite(y.bounds), 0.0, UNKNOWN)
+        given, count = list(map(to_tensor, upstream)), len(results)
+        seeds = [full(y.shape, 1, y.dtype) for y in results] if derivative == "forward" else given
         inputs = [self._inputs[id(array)] for array in self._differentiate]
-        return [as_stored(g, only_finite=True) for g in gradients(results, seeds, inputs)]
+        live = [
+            (y, seed) for y, seed in zip(results, seeds[:count], strict=True) if y.dtype.inexact
+        ]
+        results, seeds = [y for y, _ in live], [seed for _, seed in live]
+        if derivative != "first":
+            seeds = [seed.tracked() for seed in seeds]
+        found = gradients(results, list(map(_where_defined, results, seeds)), inputs)
+        if derivative != "first":
+            # A gradient is linear in its upstream, and its slope in that is the forward one.
+            wanted = seeds if derivative == "forward" else inputs + seeds
+            found = gradients(found, given[-len(inputs) :], wanted)
+        return [as_stored(g, only_finite=True) for g in found]
+
+
+def _where_defined(y: Tensor, gradient: Tensor) -> Tensor:
+    if y.bounds is EXACT or (_all_finite(y.values) and _all_finite(y.bounds)):
+        return gradient
+    is_lost = ~(np.isfinite(y.values) & np.isfinite(y.bounds))
+    return unknown_where(Tensor(bool_, y.shape, is_lost), gradient)
 
 
 def _all_finite(values: np.ndarray) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..protocol.arrays import Stretch
+from ..protocol.calls import Derivative
 from ..protocol.dtypes import ALL, DType, float32, float64
 from .profile import IEEE, Profile
 from .tensor import Tensor
@@ -85,7 +86,9 @@ class Context:
     """One evaluation of the reference: its reading, and which of several legal answers it gives."""
 
     __slots__ = (
+        "derivative",
         "has_alternative",
+        "lacking",
         "may_refuse",
         "profile",
         "proposal",
@@ -110,6 +113,9 @@ class Context:
         self.has_alternative = False
         self.may_refuse = self.sums_repeats = self.takes_proposal = False
         self.proposal: list[Tensor] | None = None
+        self.lacking: tuple[Derivative, ...] = ()
+        self.derivative: Derivative = "first"
+        """The one that gradient rules are now run for. Only the first has conventions at kinks."""
 
     def times(self, terms: int) -> int:
         """How often each term of a sum comes, which is more than once along a stretched axis."""
@@ -142,6 +148,11 @@ def proposal() -> list[Tensor] | None:
     context = current.get()
     context.takes_proposal = True
     return context.proposal
+
+
+def without_derivatives(*which: Derivative) -> None:
+    """Declares that PyTorch specifies these, or by default any, not for these arguments."""
+    current.get().lacking += which or ("first", "second", "forward")
 
 
 def allow_refusal() -> None:

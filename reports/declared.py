@@ -13,6 +13,7 @@ _IF_OFF = {
     "empty": "empty tensors",
     "broadcasting": "broadcasting",
     "gradient_order": "gradients",
+    "forward_mode": "forward mode",
     "invalid_calls": "invalid calls",
 }
 
@@ -29,6 +30,8 @@ def terms(run: Run) -> dict[str, str]:
 
 def left_out(supports: Supports) -> Iterator[str]:
     facts: dict[str, Any] = dict(supports)
+    if facts.get("gradient_order") == 0:
+        facts.pop("forward_mode", None)
     for key in ("dtypes", "layouts", "ranks"):
         if key in facts:
             yield f"{key} other than {_listed(facts[key])}"
@@ -41,6 +44,7 @@ def left_out(supports: Supports) -> Iterator[str]:
         yield f"{name} other than {_listed(map(repr, values))}"
     for name, sort in facts.get("types", {}).items():
         yield f"{name} other than a {sort}"
+    yield from ["second derivatives"] * (facts.get("gradient_order") == 1)
     yield from (words for key, words in _IF_OFF.items() if not facts.get(key, True))
     for pattern, own in facts.get("ops", {}).items():
         instead = _listed(left_out(own)) or "nothing"

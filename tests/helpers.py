@@ -12,11 +12,13 @@ from unittest import mock
 import numpy as np
 import pytest
 import warm
-from opparity.cases.case import seeded_case
+from opparity.cases.case import seeded_choices
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
-from opparity.harness.planning import plan_case
+from opparity.harness.planning import Terms, draw_plan
+from opparity.harness.selection import select_ops
 from opparity.protocol.arrays import Array
+from opparity.protocol.dialect import NO_LIMITS
 from opparity.protocol.dtypes import DTYPES
 from opparity.reference_impls.elements import packed
 from opparity.reference_impls.evaluation import Evaluation
@@ -59,6 +61,8 @@ each_op = pytest.mark.parametrize("op", [OPS[name] for name in FOUNDING], ids=FO
 each_operator = pytest.mark.parametrize(
     "op", [OPS[name] for name in FOUNDING_OPERATORS], ids=FOUNDING_OPERATORS
 )
+CHOSEN = [OPS[name] for name in sorted(select_ops(os.environ.get("OPS")))]
+"""For the tests that the catalogue drives: all ops, or those that the variable OPS names."""
 
 
 def array(values, dtype="float32"):
@@ -76,8 +80,12 @@ def values_of(op, **arguments):
 
 
 def valid_plans(op, dtype, count, seed=0):
-    cases = (seeded_case(OPS[op], DTYPES[dtype], seed, index) for index in range(count))
-    return [plan for plan in map(plan_case, cases) if plan.oracle]
+    return [plan for plan in plans_of(OPS[op], DTYPES[dtype], count, seed) if plan.oracle]
+
+
+def plans_of(op, dtype, count, seed=0):
+    for index in range(count):
+        yield draw_plan(op, dtype, seeded_choices(op, dtype, seed, index, NO_LIMITS), Terms())
 
 
 def environment(**extra):

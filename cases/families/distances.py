@@ -119,6 +119,7 @@ OPS = [
         "cdist",
         _cdist,
         FLOATS,
+        derivatives=1,
         mistakes=[
             lambda d: _matrices(d, *d.shuffled([(2,), (4, 2)])),
             lambda d: _matrices(d, *d.shuffled([(3, 2), (4, 3)])),

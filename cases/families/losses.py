@@ -160,6 +160,15 @@ _MISTAKES = [
 ]
 
 OPS = [
-    Op("nn.functional.ctc_loss", _ctc, FLOATS, _MISTAKES, indices=_INDICES),
-    Op("nn.CTCLoss", _ctc, FLOATS, _MISTAKES, module="nn.CTCLoss", forward=4, indices=_INDICES),
+    Op("nn.functional.ctc_loss", _ctc, FLOATS, _MISTAKES, derivatives=1, indices=_INDICES),
+    Op(
+        "nn.CTCLoss",
+        _ctc,
+        FLOATS,
+        _MISTAKES,
+        module="nn.CTCLoss",
+        forward=4,
+        derivatives=1,
+        indices=_INDICES,
+    ),
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ...protocol.calls import DERIVATIVES
 from ..shrinking.calls import in_form, on_argument, retried
 from ..shrinking.search import OutOfBudget, Search
 from .cause import form_label
@@ -20,6 +21,7 @@ def needed_traits(search: Search, alike: Sequence[Traits]) -> Trigger:
     traits = {n: k for n, k in worth_naming(search.traits).items() if type(n) is not Detail}
     if search.failure.fault.in_backward:
         traits.pop(GRADIENTS, None)
+        traits.pop(f"with {DERIVATIVES[search.call.derivative]}", None)
 
     def merit(name: str) -> tuple[int, bool, str]:
         having = sum(other.get(name, 0) >= traits[name] for other in alike)

@@ -56,11 +56,13 @@ class Survey:
     def peers(self, failure: Failure) -> Peers:
         """The checks that could have shown what this failure shows."""
         refusal, backward = failure.trial.check.refusal, failure.fault.in_backward
+        derivative = failure.trial.call.derivative
         peers = Peers(
             (case.group, self._traits_of(check.call, case.result_size))
             for case in self.cases
             for check in case.checks
-            if check.refusal == refusal and (check.call.differentiate or not backward)
+            if check.refusal == refusal
+            if not backward or (check.call.differentiate and check.call.derivative == derivative)
             if id(check) not in self.unjudged
         )
         symptom = symptom_of(failure.fault)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...reports.model import SEVERITIES, ErrorSize
-from ..judge import Fault, Verdict
+from ..judge import SUBJECTS, Fault, Verdict
 from ..planning import Check
 from ..trial import Trial
 
@@ -24,7 +24,6 @@ _PARTICULARS = re.compile(
 _PLAIN = {
     "crash": "the worker dies",
     "value": "the result is wrong",
-    "gradient": "a gradient is wrong",
 }
 _FAILED_CHECK = re.compile(r"Check failed: [^(]*[^( )]")
 """Unlike a signal, this names the place."""
@@ -95,6 +94,8 @@ def symptom_of(fault: Fault) -> Symptom:
         return Symptom("alias", "the destination is not written as it should be")
     if fault.kind == "crash" and (check := _FAILED_CHECK.search(fault.message)):
         return Symptom("crash", _PARTICULARS.sub("#", printable(check[0])))
+    if fault.kind == "gradient":
+        return Symptom("gradient", f"{SUBJECTS[fault.derivative]} is wrong")
     pattern = _PLAIN.get(fault.kind) or _PARTICULARS.sub("#", printable(fault.message))
     return Symptom(fault.kind, pattern)
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...cases.catalogue import OPS
 from ...protocol.arrays import Array, dense_strides, named_arrays
-from ...protocol.calls import Call, Form
+from ...protocol.calls import DERIVATIVES, Call, Form
 from ...protocol.dtypes import DTYPES, DType
 from ...reference_impls.elements import widened
 from ...reports.model import BEYOND
@@ -62,7 +62,9 @@ def use_traits(call: Call) -> Traits:
         found.append(CodePath("with unknown dimensions"))
     for array in call.upstream:
         found += _of_layout(array, "the upstream gradient", is_input=False)
-    if out := call.arguments.get("out"):
+    if call.derivative != "first":
+        found.append(CodePath(f"with {DERIVATIVES[call.derivative]}"))
+    for out in call.outs:
         found += _of_layout(out, "out", is_input=False)
         if any(out is x for x in named_arrays(call.inputs).values()):
             found.append(CodePath("when out is an input"))
@@ -168,7 +170,7 @@ def _of_argument(name: str, value: Any, defaults: dict[str, Any], dtype: DType) 
         yield Detail(exact_option(name, value))
         if value != defaults[name]:
             yield changed_option(name)
-        if name == "dim" and value < 0:
+        if name == "dim" and type(value) is int and value < 0:
             yield Detail("with a negative dim")
         return
     if value is None:

@@ -43,7 +43,7 @@ class Candidate(NamedTuple):
 
 def candidates(op: Op, dtypes: Sequence[DType], seed: int, terms: Terms) -> Iterator[Candidate]:
     # Few shapes would only cost variety, as few of these calls are made.
-    terms = terms._replace(limits=terms.limits._replace(shapes=None))
+    terms = terms._replace(limits=terms.limits._replace(shapes=None, derivatives=()))
     for dtype in dtypes:
         for index in range(ROUND * math.ceil(_CASES / ROUND / len(dtypes))):
             with suppress(Outside):
@@ -87,14 +87,16 @@ class _Variants:
             trial = retried(self._trial, _in_turn(recipe))
             if not trial or not self._draw.scope.has(trial.call, bool(trial.check.refusal)):
                 continue
-            may_refuse = trial.oracle and trial.oracle.strict.context.may_refuse
-            if not may_refuse and (numbers := _numbers(trial)) <= _MOST_NUMBERS:
+            # A test holds one answer, or two.
+            context = trial.oracle and trial.oracle.strict.context
+            is_free = context and (context.may_refuse or context.takes_proposal)
+            if not is_free and (numbers := _numbers(trial)) <= _MOST_NUMBERS:
                 yield Candidate(trial, covers.counted(covered, trial, self._draw), numbers)
                 return
 
     def _with_new_values(self, period: int | None) -> Change:
         def convert(name: str, x: Array) -> Array:
-            if name == "out" or name in self._trial.op.indices:
+            if name.partition("[")[0] in ("out", *self._trial.op.indices):
                 return x
             old, dtype = components(x), DTYPES[x.dtype]
             new = np.resize(self._draw.content.normals(period or len(old)), len(old))

@@ -70,7 +70,7 @@ def layouts(trial: Trial, _: Draw) -> list[str]:
     for x in named_arrays(call.inputs).values():
         for kind in kinds_of(x.shape, x.layout) if x.layout else ():
             found.append("with a storage offset" if kind == "contiguous" else f"with {kind} input")
-    others = {"upstream gradient": call.upstream, "out": filter(None, [call.arguments.get("out")])}
+    others = {"upstream gradient": call.upstream, "out": call.outs}
     for name, arrays in others.items():
         if any(x.layout and "strided" in kinds_of(x.shape, x.layout) for x in arrays):
             found.append(f"with a strided {name}")

@@ -138,12 +138,14 @@ def _facts(name: str, test: Test, worker: WorkerBackend, backend: Description) -
     facts = {"name": name, "test": test, "raises": None, "gradients": []}
     plain = dict.fromkeys(cover.removeprefix(covers.GRADIENTS) for cover in test.covers)
     facts["covers"] = "\n".join(textwrap.wrap(f"{', '.join(plain)}.", 84))
-    facts["writer"] = CallWriter(call, spelling or "", backend, {}, _GUARD)
+    live = [k for k, g in enumerate(call.upstream) if DTYPES[g.dtype].inexact]
+    facts["writer"] = CallWriter(call, spelling or "", backend, {}, _GUARD, live=live)
     if check.refusal or not oracle:
         return facts | {"raises": _raises(test)}
     subjects = {"outputs": check.subject} | ({"gradients": GRADIENTS} if call.upstream else {})
     facts |= {key: list(_expectations(oracle, subject)) for key, subject in subjects.items()}
-    return facts | {"is_sequence": oracle.strict.is_sequence}
+    views = not call.outs and test.trial.op.views(call.arguments)
+    return facts | {"is_sequence": oracle.strict.is_sequence, "views": views}
 
 
 def _raises(test: Test) -> str:

@@ -22,14 +22,14 @@ STRAY, BY_CHANCE, _BEYOND_CHANCE = 1.5, 2.7, 4.0
 def generators_digest(terms: Terms) -> str:
     """Where it and the seed are the same, so are the cases."""
     scope = "" if terms.scope is WHOLE else repr(terms.scope)
-    return hashlib.sha256(f"{_sources()}{terms.limits!r}{scope}".encode()).hexdigest()[:8]
+    return hashlib.sha256(f"{_digest_of_sources()}{terms.limits!r}{scope}".encode()).hexdigest()[:8]
 
 
 @cache
-def _sources() -> str:
+def _digest_of_sources() -> str:
     sources = sorted(Path(cases.__file__).parent.rglob("*.py"))
     sources += [Path(module.__file__ or "") for module in (planning, graph_cases)]
-    return "".join(path.read_text("utf-8") for path in sources)
+    return hashlib.sha256("".join(p.read_text("utf-8") for p in sources).encode()).hexdigest()
 
 
 def failing_cases(failures: Failures) -> dict[str, int]:

@@ -17,7 +17,7 @@ from msgspec import Struct
 from ...cases.chooser import MAX_ELEMENTS
 from ...cases.declaration import Op
 from ...protocol.arrays import Array, Layout, named_arrays
-from ...protocol.calls import Call
+from ...protocol.calls import Call, Derivative
 from ...protocol.dtypes import DTYPES
 from ...reference_impls.profile import IEEE, Profile
 from ..causes.cause import form_label
@@ -27,7 +27,7 @@ from ..trial import Trial, trial_of
 
 _MOST_LISTED = 64
 LARGEST_STORAGE = 16 * MAX_ELEMENTS
-_NUMBERS = {"nan": math.nan, "inf": math.inf}
+_NAMES = {"nan": math.nan, "inf": math.inf, "Ellipsis": ..., **DTYPES}
 
 
 class Table(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -40,6 +40,7 @@ class StoredCall(Table, kw_only=True):
     """Each as `name = value`."""
     gradients_of: list[str] = []
     upstream: list[str] = []
+    derivative: Derivative = "first"
     unknown_axes: list[tuple[str, int]] = []
     earlier: list[StoredCall] = []
 
@@ -60,6 +61,7 @@ def stored(call: Call, earlier: tuple[Call, ...] = ()) -> StoredCall:
         arguments=[f"{name} = {text(name, value)}" for name, value in call.arguments.items()],
         gradients_of=[names[id(array)] for array in call.differentiate],
         upstream=[_tensor_text(array) for array in call.upstream],
+        derivative=call.derivative,
         unknown_axes=list(call.unknown),
         earlier=[stored(other) for other in earlier],
     )
@@ -100,6 +102,7 @@ def _call(op: Op, record: StoredCall) -> Call:
         tuple(tensors[name] for name in record.gradients_of),
         tuple(_parsed(text, "upstream", {}) for text in record.upstream),
         unknown=tuple(record.unknown_axes),
+        derivative=record.derivative,
     )
 
 
@@ -121,10 +124,14 @@ def _tensor_text(array: Array) -> str:
 def _parsed(text: str, name: str, tensors: dict[str, Array]) -> Any:
     def value(node: ast.expr, name: str) -> Any:
         match node:
-            case ast.Constant(value=bool() | int() | float() | str() | None):
+            case ast.Constant(value=bool() | int() | float() | complex() | str() | None):
                 return node.value
             case ast.UnaryOp(op=ast.USub()):
                 return -value(node.operand, name)
+            case ast.BinOp(op=ast.Add() | ast.Sub(), right=ast.Constant(value=complex())):
+                return ast.literal_eval(node)
+            case ast.Call(func=ast.Name(id="slice")):
+                return slice(*(value(end, name) for end in node.args))
             case ast.List() | ast.Tuple():
                 items = (value(item, f"{name}[{k}]") for k, item in enumerate(node.elts))
                 return list(items) if isinstance(node, ast.List) else tuple(items)
@@ -133,9 +140,9 @@ def _parsed(text: str, name: str, tensors: dict[str, Array]) -> Any:
                 tensors[name] = _tensor(dtype, value(values, name), **options)
                 return tensors[name]
         words = ast.unparse(node)
-        if words not in _NUMBERS | tensors:
+        if words not in _NAMES | tensors:
             raise ValueError(f"{words[:40]!r} is no number, tensor or earlier argument")
-        return (_NUMBERS | tensors)[words]
+        return (_NAMES | tensors)[words]
 
     try:
         return value(ast.parse(text.strip(), mode="eval").body, name)

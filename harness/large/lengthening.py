@@ -117,8 +117,8 @@ def trial_with(
     stretch: Stretch | None = None,
 ) -> Trial | None:
     """In the op's main form. None if the arguments are not valid, or not supported."""
-    inexact = tuple(x for x in named_arrays(arguments).values() if DTYPES[x.dtype].inexact)
-    differentiate = inexact if with_gradients and terms.scope.gradient_order else ()
+    has_gradients = with_gradients and terms.scope.gradient_order
+    differentiate = op.differentiable(arguments) if has_gradients else ()
     call = Call(op.signature, op.forms[0], arguments)
     if not terms.scope.has(call):
         return None
@@ -129,6 +129,7 @@ def trial_with(
     if oracle.strict.context.may_refuse:
         return None
     call = call._replace(room=sum(y.size for y in oracle.strict.outputs))
+    differentiate = () if "first" in oracle.strict.context.lacking else differentiate
     if differentiate and all(y.dtype.inexact for y in oracle.strict.outputs):
         oracle.upstream = tuple(_upstream(y.shape, y.dtype) for y in oracle.strict.outputs)
         call = call._replace(differentiate=differentiate, upstream=oracle.upstream)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from ...protocol.arrays import Array, guards, map_arrays, named_arrays
-from ...protocol.calls import Call, Form
+from ...protocol.calls import Call, Form, seeded
 from ...protocol.dtypes import DTYPES, DType
+from ...reference_impls.evaluation import Evaluation
 from ...reference_impls.profile import IEEE
 from ...reference_impls.rules import DESTINATION_DTYPE, Refusal, Unspecified
 from ..trial import Trial, oracle_of, trial_of
@@ -54,7 +56,7 @@ def on_values(argument: str | None, dtype: DType, make: Values) -> Change:
         operands = list(tensors_of(call))
 
         def convert(name: str, x: Array) -> Array:
-            if name == "out" or (argument is None and is_index(x, dtype)):
+            if name.partition("[")[0] == "out" or (argument is None and is_index(x, dtype)):
                 return x
             values = components(x)
             plain = plain_components(x, 0 if is_index(x, dtype) else operands.index(name))
@@ -99,36 +101,52 @@ def in_dtype(old: DType, new: DType) -> Change:
     return on_tensors(lambda _, x: converted(x, new) if x.dtype == old.name else x)
 
 
+def _fitted(call: Call, result: Evaluation, keeps_out_dtype: bool) -> Call | None:
+    """With upstream gradients and destinations that suit its result, if those can be had."""
+    outputs = [(y.shape, y.dtype) for y in result.outputs]
+    if call.upstream:
+        inputs = [(x.shape, DTYPES[x.dtype]) for x in call.differentiate]
+        wanted = seeded(call.derivative, outputs, inputs)
+        if len(wanted) > len(call.upstream) or not any(dtype.inexact for _, dtype in outputs):
+            return None
+        pairs = zip(call.upstream, wanted, strict=False)
+        upstream = tuple(converted(resized(g, shape), dtype) for g, (shape, dtype) in pairs)
+        call = call._replace(upstream=upstream)
+    outs, operands = [], named_arrays(call.inputs).values()
+    for out, (shape, dtype) in zip(cycle(call.outs), outputs):
+        if not any(out is x for x in operands):
+            name = out.dtype if keeps_out_dtype else dtype.name
+            out = out if call.resizes_out else resized(out, shape)
+            out = out._replace(dtype=name, data=guards(name, math.prod(out.shape)))
+        elif (out.shape, DTYPES[out.dtype]) != (shape, dtype):
+            return None
+        outs.append(out)
+    if not outs:
+        return call
+    out = tuple(outs) if result.is_sequence else outs[0]
+    return call._replace(arguments=call.arguments | {"out": out})
+
+
 def retried(trial: Trial, change: Change) -> Trial | None:
     """None if the changed call is not valid, or not invalid for the same reason."""
     call = change(trial.call)
     inputs = named_arrays(call.inputs).values()
     tracked = [x for x in inputs if any(x is y for y in call.differentiate)]
     tracked = [x for x in tracked if DTYPES[x.dtype].inexact and call.form.style != "out"]
-    call = call._replace(differentiate=tuple(tracked), upstream=call.upstream if tracked else ())
+    if not call.signature.can_spell(call.form, call.inputs):
+        return None
+    call = call._replace(differentiate=tuple(tracked))
+    call = call if tracked else call._replace(upstream=(), derivative="first")
     profile = trial.oracle.profile if trial.oracle else IEEE
     try:
         oracle = oracle_of(call, profile)
     except (Refusal, Unspecified):
         changed = trial_of(call)
+    except (ArithmeticError, LookupError, ValueError):
+        return None  # Changes that know no op can make calls that no generator would.
     else:
-        outputs = [(y.shape, y.dtype) for y in oracle.strict.outputs]
-        if call.upstream:
-            if len(outputs) > len(call.upstream):
-                return None
-            pairs = zip(call.upstream, outputs, strict=False)
-            upstream = tuple(converted(resized(g, shape), dtype) for g, (shape, dtype) in pairs)
-            call = call._replace(upstream=upstream)
-        out = call.arguments.get("out")
-        if out and not any(out is x for x in inputs):
-            shape, dtype = outputs[0]
-            name = out.dtype if trial.check.refusal is DESTINATION_DTYPE else dtype.name
-            out = out if call.resizes_out else resized(out, shape)
-            out = out._replace(dtype=name, data=guards(name, math.prod(out.shape)))
-            call = call._replace(arguments=call.arguments | {"out": out})
-        elif out and (out.shape, DTYPES[out.dtype]) != outputs[0]:
-            return None
-        changed = trial_of(call, profile, oracle)
+        call = _fitted(call, oracle.strict, trial.check.refusal is DESTINATION_DTYPE)
+        changed = call and trial_of(call, profile, oracle)
     if changed is None or changed.check.refusal != trial.check.refusal:
         return None
     return changed._replace(earlier=tuple(map(change, trial.earlier)))

@@ -23,7 +23,7 @@ def shrink_sizes(search: Search) -> None:
     search.attempt(_reshaped(lambda x: tuple(max(n, 1) for n in x.shape)))
     search.attempt(_reshaped(lambda x: x.shape or (1,)))
     for name, value in search.call.arguments.items():
-        if type(value) in (list, tuple):
+        if type(value) in (list, tuple) and name != "out":
             _from_both_ends(search, len(value), partial(_fewer_items, name))
     for axes in _axis_groups(search.call):
         for length in sorted(_lengths(search.call, axes), reverse=True):

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
+from itertools import combinations
 
 from ...protocol.dtypes import DType
+from ..primitives.kinks import kinked
 from ..primitives.selection import any_part_of, equal, less, maximum, minimum, where
 from ..promotion import Scalar, fits, promoted, result_type, scalar_tensor
 from ..readings import allow_refusal, alternative
@@ -63,12 +66,18 @@ def _free_where_limits_meet(
     )
 
 
-_RULES = (_to_input, _to_low, _to_high)
-_BELOW_RULES = (
+def _on_a_limit(_: Tensor, x: Tensor, *limits: Tensor) -> Tensor:
+    return reduce(maximum, [equal(a, b) for a, b in combinations((x, *limits), 2)])
+
+
+_RULES = kinked(_on_a_limit, _to_input, _to_low, _to_high)
+_BELOW_RULES = kinked(
+    _on_a_limit,
     lambda g, y, x, low: where(less(x, low), 0.0, g),
     lambda g, y, x, low: where(less(x, low), g, 0.0),
 )
-_ABOVE_RULES = (
+_ABOVE_RULES = kinked(
+    _on_a_limit,
     lambda g, y, x, high: where(less(high, x), 0.0, g),
     lambda g, y, x, high: where(less(high, x), g, 0.0),
 )
