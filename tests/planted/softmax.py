@@ -2,7 +2,25 @@
 
 import torch
 
-from .plant import bug, correct
+from . import plant
+
+
+def converting(register):
+    """The plant also takes `dtype`, as PyTorch's functions do."""
+
+    def declare(op, **facts):
+        def decorate(function):
+            def converted(input, dim, dtype=None):
+                return function(input.to(dtype or input.dtype), dim)
+
+            return register(op, name=function.__name__, **facts)(converted)
+
+        return decorate
+
+    return declare
+
+
+bug, correct = converting(plant.bug), converting(plant.correct)
 
 
 def wide(input, dim):
