@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -58,11 +59,13 @@ def _rewritten(call: Call, spelling: Spelling) -> str:
         raise Inexpressible(f"{path} has no such form")
     if call.resizes_out:
         raise Inexpressible(f"{path} does not resize `out`")
-    listed = (
-        arguments(call.signature.defaults | call.arguments) if callable(arguments) else arguments
-    )
+    defaults = call.signature.defaults
+    listed = arguments(defaults | call.arguments) if callable(arguments) else str(arguments)
+    for name in () if callable(arguments) else call.inputs.keys() & defaults.keys():
+        if call.arguments[name] != defaults[name] and not re.search(rf"\b{name}\b(?!=)", listed):
+            raise Inexpressible(f"{path} has no {name}")
     if style == "method":
-        receiver, _, rest = str(listed).partition(",")
+        receiver, _, rest = listed.partition(",")
         return f"{receiver}.{path.rpartition('.')[2]}({rest.strip()})"
     return f"{path}({listed}{', out=out' if style == 'out' else ''})"
 
@@ -96,7 +99,7 @@ def _as_in_pytorch(
         method = path.rpartition(".")[2] + "_" * (form.style == "in-place")
         rest = [name for name in given if name != positional[0]]
         return f"{positional[0]}.{method}({listed(positional[1:], rest)})"
-    if form.constructor:
+    if form.constructor or form.style == "module":
         settings = listed(form.constructor, [name for name in given if name in form.constructor])
         inputs = [name for name in given if name not in form.constructor]
         return f"{path}({settings})({listed(positional, inputs)})"

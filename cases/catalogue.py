@@ -14,5 +14,3 @@ FAMILIES: dict[str, list[Op]] = {
     if (ops := getattr(import_module(f"{families.__name__}.{module.name}"), "OPS", None))
 }
 OPS: dict[str, Op] = {op.name: op for family in FAMILIES.values() for op in family}
-OPERATORS = [op for op in OPS.values() if not op.is_procedure]
-"""Those that are one call of a function of tensors."""

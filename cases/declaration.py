@@ -63,6 +63,8 @@ class Op:
     """As a Signature has them."""
     out_sets_dtype: bool = False
     """Whether it computes in the dtype of `out=`, as with `dtype=`, so that none is refused."""
+    source: str = ""
+    """For a user's own op, the file that defines it."""
 
     @property
     def main_dtype(self) -> DType:
@@ -100,8 +102,8 @@ class Op:
 
     @property
     def names(self) -> list[str]:
-        modules = [form.path for form in self.other_forms if form.style == "module"]
-        return [self.name, *self.aliases, *filter(None, [self.module]), *modules]
+        others = [form.path for form in self.other_forms if form.style in ("module", "function")]
+        return [self.name, *self.aliases, *filter(None, [self.module]), *others]
 
     @cached_property
     def parameters(self) -> dict[str, Any]:

@@ -49,6 +49,9 @@ ImportOption = Annotated[
     list[str] | None,
     typer.Option("--import", metavar="MODULE", help="Import this too, such as a device's plug-in."),
 ]
+DefineOption = Annotated[
+    list[str] | None, typer.Option(metavar="FILE.py", help="A file that defines ops of your own.")
+]
 PythonOption = Annotated[
     str | None, typer.Option(help="The backend's interpreter. [default: this one]")
 ]
@@ -63,8 +66,10 @@ NoConfigOption = Annotated[bool, typer.Option("--no-config", help="Read no setti
 
 def options_of(config: Path | None, no_config: bool, **given: Any) -> Chosen:
     """Those on the command line, which are None if they are absent, over the settings file's."""
+    from .definitions import load_definitions
     from .options import Config, chosen, nearest_config, read_config
 
+    load_definitions(given.get("define") or ())
     if config and no_config:
         raise RunError("--config and --no-config contradict each other")
     stored = (
@@ -131,6 +136,7 @@ def export(
     dtypes: DtypesOption = None,
     device: DeviceOption = None,
     imports: ImportOption = None,
+    define: DefineOption = None,
     seed: SeedOption = None,
     python: PythonOption = None,
     mark_failing: Annotated[
@@ -147,7 +153,7 @@ def export(
 
     given = {"backend": backend, "ops": ops, "dtypes": dtypes, "device": device}
     given |= {"imports": imports, "seed": seed, "python": python, "mode": Modes.eager}
-    chosen = options_of(config, no_config, **given)
+    chosen = options_of(config, no_config, define=define, **given)
     if "ops" not in chosen.options:
         raise RunError("name the ops to export with --ops")
     raise typer.Exit(export_tests(chosen.settings, chosen.cells, out, mark_failing))

@@ -159,7 +159,7 @@ def _few_collections() -> Iterator[None]:
 
 def _run_cases(batch: Batch, executor: Executor, tally: Tally, inquiry: Inquiry) -> None:
     op, dtype = OPS[batch.op], DTYPES[batch.dtype]
-    limits, _, _ = terms = executor.terms(op)
+    limits = (terms := executor.terms(op)).limits
     groups: dict[object, int] = {}
     for start in range(0, len(batch.indices), ROUND):
         indices = batch.indices[start : start + ROUND]

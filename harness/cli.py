@@ -51,10 +51,13 @@ app.command()(backend_commands.export)
 @app.command("ops")
 def list_ops(
     names: Annotated[bool, typer.Option("--names", help="Print one name a line.")] = False,
+    define: backend_commands.DefineOption = None,
 ) -> None:
-    """List the ops that can be checked."""
+    """List the ops that can be checked, by family."""
     from ..cases.catalogue import OPS
+    from .definitions import load_definitions
 
+    load_definitions(define or ())
     if names:
         print(*OPS, sep="\n")
     else:

@@ -15,6 +15,7 @@ from typing import Any
 
 from ..candidate_backends.registry import is_file
 from .backend import WorkerBackend
+from .definitions import load_definitions
 from .errors import RunError
 from .execution import Executor
 from .jobs import Task, in_order, run_task
@@ -91,6 +92,7 @@ def _awaited(future: Any, client: Any) -> Any:
 def _run_on_worker(task: Task, run: str, settings: Settings, digest: str) -> Any:
     if digest != code_digest():
         raise RunError("a worker of the cluster has another build of opparity than this one")
+    load_definitions(settings.define)
     thread = threading.get_ident()
     last_run, executor = _idle.pop(thread, ("", None))
     if executor and last_run != run:  # A run that was killed has left it.

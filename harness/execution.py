@@ -49,7 +49,8 @@ class Executor:
     def terms(self, op: Op) -> Terms:
         if op not in self._terms:
             backend = self.backend.describe()
-            self._terms[op] = Terms(backend.limits, scope_of(op, backend.supports), self.profile)
+            scope = scope_of(op, backend.supports)
+            self._terms[op] = Terms(backend.limits, scope, self.profile, op.source)
         return self._terms[op]
 
     def turn_to(self, op: str) -> None:

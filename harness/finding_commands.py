@@ -29,10 +29,11 @@ def accept(
     if version == 1:
         raise RunError(f"{folder} is from an opparity that stored no triggers; run it again")
     empty = entries.Contents(format_version=entries.FORMAT_VERSION)
-    old = entries.read_known(known).contents if known.exists() else empty
+    cells = [(cell.op, cell.dtype) for cell in run.cells]
+    old = entries.read_known(known, cells).contents if known.exists() else empty
     try:
         accepted = accepting.accept(run, old, printable(reason))
-        entries.validate(accepted.contents, known)
+        entries.validate(accepted.contents, known, cells)
         writing.write_known(known, accepted.contents)
     except (ValueError, KeyError) as error:
         raise RunError(f"cannot update {known}, which is left as it was: {error}") from error
@@ -64,10 +65,12 @@ def replay(
     from . import selection
     from .backend import WorkerBackend
     from .declarations import checked_accuracy, checked_supports
+    from .definitions import load_definitions
     from .execution import Executor
     from .replay import replay, select_findings
 
     run = RunFolder.open(folder).load()
+    load_definitions(run.define)
     stored = select_findings(run, ids or [])
     if not stored:
         print(f"{folder} has no findings.")

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ..candidate_backends.registry import BUILTINS, LIKE_TORCH, plug_ins
-from ..cases.catalogue import FAMILIES
+from ..cases.catalogue import FAMILIES, OPS
 from ..protocol.dtypes import ALL, COMPLEXES, FLOATS, INTEGERS, DType, bool_
 from .causes.symptoms import printable
 
@@ -21,12 +21,17 @@ _GROUPS = {"bool": (bool_,), "integers": INTEGERS, "floats": FLOATS, "complex": 
 
 
 def print_ops() -> None:
-    table = _table("op", "also called", "dtypes", "forms")
-    for ops in FAMILIES.values():
+    table = _table("op", "also called", "dtypes", "forms", "derivatives")
+    for family, ops in FAMILIES.items():
+        table.add_row(f"{family.replace('_', ' ').upper()} ({len(ops)})", style="bold")
         for op in ops:
-            styles = dict.fromkeys(form.style for form in op.forms)
-            table.add_row(op.name, "\n".join(op.aliases), _dtypes(op.dtypes), ", ".join(styles))
+            styles = ", ".join(dict.fromkeys(form.style for form in op.forms))
+            others = "\n".join(dict.fromkeys(name for name in op.names if name != op.name))
+            is_inexact = not op.is_procedure and any(dtype.inexact for dtype in op.dtypes)
+            orders = ("", "first", "first, second")[op.derivatives * is_inexact]
+            table.add_row(f"  {op.name}", others, _dtypes(op.dtypes), styles, orders)
     _print(table)
+    print(f"{len(OPS)} ops in {len(FAMILIES)} families.")
 
 
 def print_backends() -> None:

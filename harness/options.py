@@ -17,6 +17,7 @@ from ..candidate_backends.registry import BUILTINS, is_file
 from ..protocol.dialect import Mode
 from . import selection
 from .declarations import checked_accuracy, checked_supports
+from .definitions import load_definitions
 from .errors import RunError, naming
 from .settings import DEFAULT_TIMEOUT, GRAPH_TIMEOUT, MAX_CASES, MAX_JOBS, Settings
 from .tables import checked_table
@@ -35,6 +36,7 @@ class Options(TypedDict, total=False):
     device: str
     mode: Mode
     imports: Sequence[str]
+    define: Sequence[str]
     cases: Annotated[int, Meta(ge=1, le=MAX_CASES)]
     seed: int
     jobs: Annotated[int, Meta(ge=1, le=MAX_JOBS)]
@@ -83,7 +85,7 @@ def read_config(path: Path, is_required: bool = True) -> Config:
     if table is None:
         return Config()
     with naming(f"{path}, [tool.opparity]"):
-        return Config(path, with_paths_from(path.parent, checked_options(table)))
+        return Config(path, with_paths_from(path.parent, checked_options(table, path.parent)))
 
 
 def with_paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
@@ -118,10 +120,15 @@ def _our_table(path: Path, is_required: bool) -> Any:
         raise RunError("it has no table [tool.opparity]")
 
 
-def checked_options(table: object) -> dict[str, Any]:
+def checked_options(table: object, folder: Path = Path()) -> dict[str, Any]:
+    """Loads the definitions that it names, from `folder`, as its other names may be theirs."""
     if isinstance(table, dict) and "import" in table:  # As on the command line.
         table = {"imports" if key == "import" else key: value for key, value in table.items()}
     options = checked_table(table, Options, _HINTS)
+    if "define" in options:
+        options["define"] = [os.path.abspath(folder / path) for path in options["define"]]
+        with naming("define"):
+            load_definitions(options["define"])
     checks = {
         "ops": lambda names: selection.select_ops(",".join(names)),
         "dtypes": lambda names: selection.select_dtypes(",".join(names)),
@@ -155,6 +162,7 @@ def chosen(config: Config, given: dict[str, Any], folders: Sequence[Path] = ()) 
     if not re.fullmatch(r"cpu|cuda(:\d{1,4})?", device := options.get("reference_device", "cpu")):
         raise RunError(f"the reference runs on cpu, cuda or cuda:N, and not on {device!r}")
     options["imports"] = tuple(selection.split_list(",".join(options.get("imports", ()))))
+    options["define"] = tuple(map(os.path.abspath, options.get("define", ())))
     near = [*folders, config.path.parent] if config.path else folders
     settings = Settings(
         **{key: options[key] for key in options.keys() & Settings.__dataclass_fields__.keys()},

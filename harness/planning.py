@@ -42,6 +42,8 @@ class Terms(NamedTuple):
     limits: Limits = NO_LIMITS
     scope: Scope = WHOLE
     profile: Profile = IEEE
+    source: str = ""
+    """The file of a user's own op."""
 
 
 class Check(NamedTuple):
@@ -71,7 +73,7 @@ def draw_plan(op: Op, dtype: DType, choices: Choices, terms: Terms) -> Plan:
     Generators keep to a scope's dtypes, shapes and layouts. Whether a fixed argument suits the
     others, and whether a call is specified, only the reference knows. Then a case is drawn again.
     """
-    limits, scope, profile = terms
+    limits, scope, profile, _ = terms
     for attempt in range(_ATTEMPTS):
         size = _OTHER_SIZES[attempt % len(_OTHER_SIZES)] if attempt >= _IN_OWN_SIZE else None
         with suppress(Outside, Unspecified):

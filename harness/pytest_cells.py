@@ -47,10 +47,10 @@ def parameters_of(metafunc: pytest.Metafunc) -> list[Any]:
             given = (
                 dict(zip(["backend"], mark.args, strict=False)) | dict(mark.kwargs) if mark else {}
             )
-            given = with_paths_from(folder, checked_options(plain(given)))
+            given = with_paths_from(folder, checked_options(plain(given), folder))
         folders = [folder, *metafunc.config.getini("pythonpath")]
         settings, cells, gates, options = chosen(nearest_config(folder), given, folders)
-        known = read_known(Path(options["known"])) if "known" in options else None
+        known = read_known(Path(options["known"]), cells) if "known" in options else None
         cells = [(op, d) for op, d in cells if d in OPS[op].scope(settings.supports).dtypes]
         if not cells:
             raise RunError("`supports` leaves out every dtype that is asked for")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -50,6 +51,7 @@ def terms_of(run: Run, other: Run) -> dict[str, object]:
         "--device": run.device,
         "--mode": run.mode,
         "--import": ",".join(run.imports) or "not given",
+        "--define": ",".join(map(os.path.basename, run.define)) or "not given",
         "--seed": run.seed,
         "--cases": run.cases_per_cell or "the default",
         "--timeout": run.timeout,

@@ -46,6 +46,7 @@ def new_run(
         python=None if settings.python == sys.executable else settings.python,
         mode=settings.mode,
         imports=list(settings.imports),
+        define=list(settings.define),
         folders=list(settings.folders),
         sweep=settings.sweep,
         large=settings.large,

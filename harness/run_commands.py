@@ -12,6 +12,7 @@ from ..reports.errors import StoreError
 from .backend_commands import (
     BackendArgument,
     ConfigOption,
+    DefineOption,
     DeviceOption,
     DtypesOption,
     ImportOption,
@@ -84,6 +85,7 @@ def run(
     reference_device: ReferenceOption = None,
     mode: ModeOption = None,
     imports: ImportOption = None,
+    define: DefineOption = None,
     cases: Annotated[
         int | None,
         typer.Option(min=1, max=MAX_CASES, help="For each op and dtype. [default: 100 or 200]"),
@@ -114,7 +116,7 @@ def run(
     given |= {"imports": imports, "cases": cases, "seed": seed, "jobs": jobs, "python": python}
     given |= {"timeout": timeout, "memory": memory, "known": known, "fail_on": fail_on}
     given |= {"scheduler": scheduler, "out": out, "reference_device": reference_device}
-    _check(options_of(config, no_config, large=large, **given), shard, resume)
+    _check(options_of(config, no_config, large=large, define=define, **given), shard, resume)
 
 
 def sweep(
@@ -125,6 +127,7 @@ def sweep(
     reference_device: ReferenceOption = None,
     mode: ModeOption = None,
     imports: ImportOption = None,
+    define: DefineOption = None,
     jobs: JobsOption = None,
     python: PythonOption = None,
     timeout: TimeoutOption = None,
@@ -142,7 +145,7 @@ def sweep(
 
     given = {"backend": backend, "ops": ops, "dtypes": dtypes, "device": device, "mode": mode}
     given |= {"imports": imports, "jobs": jobs, "python": python, "timeout": timeout, "out": out}
-    given |= {"memory": memory, "known": known, "fail_on": fail_on}
+    given |= {"memory": memory, "known": known, "fail_on": fail_on, "define": define}
     chosen = options_of(config, no_config, sweep=True, reference_device=reference_device, **given)
     _check(chosen._replace(cells=sweepable(chosen.cells, ops or [], dtypes or [])), shard, resume)
 
@@ -161,7 +164,7 @@ def _check(chosen: Chosen, shard: str | None, resume: bool) -> None:
     from .sweeping.sweep import swept_cells
 
     settings, cells, gates, options = chosen
-    accepted = read_known(Path(options["known"])) if "known" in options else None
+    accepted = read_known(Path(options["known"]), cells) if "known" in options else None
     folder = RunFolder(out := Path(options.get("out", DEFAULT_OUT)))
     result = new_run(settings, cells, gates, accepted)
     result = result if shard is None else as_shard(result, shard)

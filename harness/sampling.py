@@ -12,6 +12,7 @@ from ..reports.model import Cell
 from .backend import Description
 from .cell import BATCH, Batch, Tally, batches_of, check_batch
 from .cluster import run_on_cluster
+from .definitions import place_of
 from .errors import RunError
 from .execution import Executor
 from .jobs import Jobs, Task, default_jobs
@@ -63,6 +64,11 @@ def _checked(batch: Batch, is_large: bool, executor: Executor) -> tuple[Descript
     except (RunError, OSError):
         raise
     except Exception as error:
+        if source := OPS[batch.op].source:
+            raise RunError(
+                f"{place_of(error, source)}: the definition of {batch.op} fails in {batch.dtype} "
+                f"with seed {batch.seed}: {error!r}"
+            ) from error
         raise RunError(
             f"opparity failed on {batch.op} in {batch.dtype} with seed {batch.seed}: {error!r}. "
             "This is a fault in opparity, not in the backend."

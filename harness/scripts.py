@@ -58,6 +58,7 @@ def _command(settings: Settings, op: str) -> list[str]:
     command = ["sweep" if settings.sweep else "run", settings.backend, "--ops", op]
     command += ["--device", settings.device, "--mode", settings.mode]
     command += [word for module in settings.imports for word in ("--import", module)]
+    command += [word for path in settings.define for word in ("--define", path)]
     command += ["--python", settings.python] if settings.python != sys.executable else []
     config = settings.config and ["--config", os.path.abspath(settings.config)]
     command += config or ["--no-config"]

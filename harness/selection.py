@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import fnmatch
 import sys
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..candidate_backends.registry import BUILTINS, LIKE_TORCH, is_file, plug_ins
@@ -16,7 +16,7 @@ from ..protocol.dtypes import DTYPES
 from .errors import RunError, unknown
 from .settings import Settings
 
-_OP_NAMES = {name: op.name for op in OPS.values() for name in op.names} | dict.fromkeys(
+_STATE_NAMES = dict.fromkeys(
     ("nn.Module.state_dict", "state_dict", "load_state_dict"), MODULE_STATE
 )
 _BACKEND_HINTS = {"scipy": "numpy", "pytorch": "torch", "paddlepaddle": "paddle"}
@@ -82,8 +82,11 @@ def select_cells(
 
 
 def select_ops(text: str | None) -> set[str]:
-    short_names = {name.rpartition(".")[2]: op for name, op in _OP_NAMES.items()}
-    return _select("op", text, _OP_NAMES, short_names, "`opparity ops` lists them.")
+    # An op's own name wins over another's form.
+    names = {name: op.name for op in OPS.values() for name in op.names}
+    names |= {name: name for name in OPS} | _STATE_NAMES
+    short_names = {name.rpartition(".")[2]: op for name, op in names.items()}
+    return _select("op", text, names, short_names, "`opparity ops` lists them.")
 
 
 def op_named(name: str) -> Op:
@@ -117,7 +120,8 @@ def _select(
         raise RunError(f"--{what}s is empty. {advice}")
     selected: set[str] = set()
     for pattern in patterns:
-        matches: Iterable[str] = [names[name] for name in names if fnmatchcase(name, pattern)]
+        found = [pattern] if pattern in names else fnmatch.filter(names, pattern)
+        matches: Iterable[str] = [names[name] for name in found]
         if not matches:
             raise unknown(what, pattern, hints | names, advice)
         selected.update(matches)

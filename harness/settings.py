@@ -32,6 +32,8 @@ class Settings:
     mode: Mode = "eager"
     imports: tuple[str, ...] = ()
     """Modules that the worker imports after the framework, such as a device's plug-in."""
+    define: tuple[str, ...] = ()
+    """The files that define the user's own ops."""
     folders: tuple[str, ...] = ()
     """Where it looks for modules, after the current folder and its interpreter's own."""
     supports: Supports = field(default_factory=Supports)

@@ -266,6 +266,7 @@ class Run:
     """The backend's interpreter, if one was asked for."""
     mode: Literal["eager", "graph"] = "eager"
     imports: list[str] = field(default_factory=list)
+    define: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     """Where else the worker looked for modules."""
     supports: Supports = field(default_factory=Supports)

@@ -6,7 +6,7 @@ import numpy as np
 import opparity.harness.bounds  # noqa: F401  (with the imports below, it declares every kernel)
 import pytest
 from gpus import cupy, has_real_gpu, needs_cuda_compiler, needs_no_gpu  # noqa: F401
-from helpers import valid_plans
+from helpers import CHOSEN, valid_plans
 from opparity.cases.catalogue import OPS
 from opparity.protocol.dtypes import float32, float64
 from opparity.reference_impls.evaluation import Evaluation, evaluating_on
@@ -21,8 +21,15 @@ from opparity.reference_impls.tensor import EXACT, Tensor, moved_here
 pytestmark = needs_cuda_compiler
 
 VARIANTS = [(kernel, element) for kernel in KERNELS for element in kernel.elements]
+# Each kernel takes half a second to compile, so CI has time for those of a few ops.
+QUICK = ("clamp", "digamma", "softmax", "std")
 
 
+def quick_if(is_quick, name):
+    return pytest.param(name, marks=[] if is_quick else [pytest.mark.slow])
+
+
+@pytest.mark.slow
 @needs_no_gpu
 @pytest.mark.parametrize(("kernel", "element"), VARIANTS, ids=lambda value: value.name)
 def test_compiles_for_cuda(kernel, element, cupy):  # noqa: F811
@@ -34,7 +41,9 @@ def test_compiles_for_cuda(kernel, element, cupy):  # noqa: F811
 def results_of(call, reading, device):
     with evaluating_on(device):
         evaluation = Evaluation(call.signature, call.inputs, call.differentiate, reading)
-        return evaluation.outputs + (evaluation.gradients(call.upstream) if call.upstream else [])
+        return evaluation.outputs + (
+            evaluation.gradients(call.upstream, call.derivative) if call.upstream else []
+        )
 
 
 def assert_agree(ours, theirs):
@@ -50,7 +59,7 @@ def assert_agree(ours, theirs):
     assert (alike | (abs(ours.values - theirs.values) <= room) | np.isinf(room)).all()
 
 
-@pytest.mark.parametrize("op", OPS)
+@pytest.mark.parametrize("op", [quick_if(op.name in QUICK, op.name) for op in CHOSEN])
 def test_both_devices_agree(op, cupy):  # noqa: F811
     names = [dtype.name for dtype in OPS[op].dtypes]
     for dtype in {"int8", "bfloat16", "float64", "complex64"}.intersection(names):

@@ -6,8 +6,8 @@ import mpmath
 import numpy as np
 import pytest
 from exact import DIGITS, EXACT, to_objects
-from helpers import array, valid_plans
-from opparity.cases.catalogue import OPERATORS, OPS
+from helpers import FOUNDING_OPERATORS, array, valid_plans
+from opparity.cases.catalogue import OPS
 from opparity.protocol.arrays import map_arrays, named_arrays
 from opparity.reference_impls.elements import widened
 from opparity.reference_impls.evaluation import Evaluation
@@ -17,7 +17,7 @@ from opparity.reference_impls.tensor import bounds_of
 OWN = Reading("own", slack=1.0)
 CELLS = [
     (op.name, dtype.name)
-    for op in OPERATORS
+    for op in map(OPS.get, FOUNDING_OPERATORS)
     for dtype in op.dtypes
     if dtype.name in ("float64", "complex128")
     or (dtype.name == "int64" and op.name not in ("digamma", "nn.functional.pairwise_distance"))

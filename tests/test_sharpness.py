@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from decisive import LONG, SHORT, measure, ordinary_cases
-from helpers import array
-from opparity.cases.catalogue import OPERATORS
+from helpers import FOUNDING_OPERATORS, array
+from opparity.cases.catalogue import OPS
 from opparity.harness.judge import Judge
 from opparity.harness.oracle import GRADIENTS, OUTPUTS
 from opparity.harness.planning import plan_case
@@ -13,14 +13,16 @@ from opparity.protocol.dtypes import FLOATS
 from opparity.reference_impls.tensor import bounds_of
 from opparity.reports.model import SEVERITIES
 
-CELLS = [(op, dtype) for op in OPERATORS for dtype in op.dtypes if dtype.inexact]
+CELLS = [
+    (op, dtype) for op in map(OPS.get, FOUNDING_OPERATORS) for dtype in op.dtypes if dtype.inexact
+]
 DAMAGE = {"zeroed": lambda x: x * 0, "NaN": lambda x: x * np.nan, "scaled": lambda x: x * 1.1}
 
 
 @pytest.mark.parametrize("sizes", [SHORT, LONG], ids=["short", "long"])
 def test_ordinary_elements_are_decisive(sizes):
     shares = {}
-    for op in OPERATORS:
+    for op in map(OPS.get, FOUNDING_OPERATORS):
         for dtype in FLOATS:
             elements, _, decisive = measure(op, dtype, sizes).sum(0)
             shares[op.name, dtype.name] = decisive / elements

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -77,6 +78,7 @@ class KnownRange(Table, kw_only=True):
     ulps: float = 0.0
 
 
+Cells = Sequence[tuple[str, str]]
 Sweeps = dict[str, dict[str, list[KnownRange]]]
 """By op and dtype."""
 
@@ -123,7 +125,8 @@ def text_of(path: Path) -> str:
         raise RunError(f"{path} is not UTF-8, as TOML must be: {error}") from error
 
 
-def read_known(path: Path) -> Known:
+def read_known(path: Path, cells: Cells | None = None) -> Known:
+    """Examples take time to check, so only those of the ops in `cells` are, if these are given."""
     try:
         # An empty file knows nothing, so that a gate can be set up before there is any finding.
         tables = tomllib.loads(text_of(path)) or {"format_version": FORMAT_VERSION}
@@ -133,27 +136,28 @@ def read_known(path: Path) -> Known:
         contents = msgspec.convert(tables, Contents)
     except (ValueError, msgspec.ValidationError) as error:
         raise RunError(f"{path} cannot be read as known findings: {error}") from error
-    validate(contents, path)
+    validate(contents, path, cells)
     return Known(path, contents)
 
 
-def validate(contents: Contents, path: Path) -> None:
-    seen = set()
+def validate(contents: Contents, path: Path, cells: Cells | None = None) -> None:
+    seen, wanted = set(), set(OPS) if cells is None else {op for op, _ in cells}
     for entry in contents.finding:
         try:
             if entry.id in seen:
                 raise ValueError("there are two entries with this id")
             seen.add(entry.id)
-            _validate_entry(entry)
+            _validate_entry(entry, wanted)
         except (RunError, ValueError) as error:
             raise RunError(f"{path}, entry {entry.id!r}: {error}") from error
 
 
-def _validate_entry(entry: Entry) -> None:
+def _validate_entry(entry: Entry, wanted: set[str]) -> None:
+    """`accept` may be given a run of ops that the user has defined, and does not load those."""
     example = entry.example
     dtypes = [*entry.dtypes, *([example.dtype, *example.fails_in] if example else [])]
     for what, names, legal in (
-        ("op", [entry.op], OPS),
+        ("op", [entry.op], wanted if entry.op in wanted else OPS),
         ("kind", [entry.kind], SEVERITIES),
         ("dtype", dtypes, DTYPES),
     ):
@@ -163,7 +167,7 @@ def _validate_entry(entry: Entry) -> None:
     start, _, digest = entry.id.rpartition("-")
     if start != f"{entry.op}-{entry.kind}" or not (digest.isascii() and digest.isalnum()):
         raise ValueError(f"the id must be {entry.op}-{entry.kind}- and then letters or digits")
-    if example:
+    if example and entry.op in wanted and entry.op in OPS:
         try:
             with np.errstate(all="ignore"):
                 restored(OPS[entry.op], example)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import os
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,9 @@ STRAY, BY_CHANCE, _BEYOND_CHANCE = 1.5, 2.7, 4.0
 def generators_digest(terms: Terms) -> str:
     """Where it and the seed are the same, so are the cases."""
     scope = "" if terms.scope is WHOLE else repr(terms.scope)
-    return hashlib.sha256(f"{_digest_of_sources()}{terms.limits!r}{scope}".encode()).hexdigest()[:8]
+    own = Path(terms.source).read_bytes() if os.path.isfile(terms.source) else b""
+    shared = f"{_digest_of_sources()}{terms.limits!r}{scope}"
+    return hashlib.sha256(shared.encode() + own).hexdigest()[:8]
 
 
 @cache

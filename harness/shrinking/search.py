@@ -72,7 +72,7 @@ class Search:
         self._least_error = error.relative / room if error else 0.0
         self._tried = {call_key(failure.trial.call)}
         self._calls = 0
-        self._limits, self.scope, _ = executor.terms(failure.trial.op)
+        self._limits, self.scope, *_ = executor.terms(failure.trial.op)
         self._programs = {outline_of(self.call, self._limits)} if self._limits.shapes else set()
         self._most_programs = _COMPILED_SHARES[self._symptom.severity] * (self._limits.shapes or 0)
 
