@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 from ...protocol.arrays import Shape
 from ...protocol.dtypes import ALL
+from ...reference_impls.ops.padding import MODULE_MODES
 from ..declaration import Generator, Op
 from ..draw import Arguments, Draw
-from ..mistakes import changed
+from ..mistakes import changed, of_rank
 
 _BORDER_MODES = ("reflect", "replicate", "circular")
 
@@ -51,27 +53,37 @@ def _image(d: Draw, axes: int) -> Shape:
     return d.shape_of_rank(rank, -d.between(1, axes))
 
 
+def _with_constant(d: Draw) -> Arguments:
+    x = d.tensor(d.shape(0, 5))
+    amounts = _amounts(d, x.shape, d.between(min(len(x.shape), 1), len(x.shape)), "constant")
+    return {"input": x, "pad": d.sequence(amounts)}
+
+
+def _value(d: Draw) -> float:
+    """The parameter is a C double, so a larger integer has no defined way through."""
+    value = d.scalar()
+    return value if isinstance(value, float) or abs(value) <= 2**53 else 2**40 + 1
+
+
 def _pad(d: Draw) -> Arguments:
     mode = d.option("mode", ("constant", *_BORDER_MODES, "constant", "reflect"))
     if mode == "constant":
-        x = d.tensor(d.shape(0, 5))
-        amounts = _amounts(d, x.shape, d.between(min(len(x.shape), 1), len(x.shape)), mode)
-        value = d.scalar()
-        # The parameter is a C double, so a larger integer has no defined way through.
-        value = value if isinstance(value, float) or abs(value) <= 2**53 else 2**40 + 1
-        options = d.optional(mode=mode, value=value)
-    else:
-        axes = min(len(d.fixed.get("pad", ())) // 2, 3) or d.pick((1, 2, 2, 3))
-        x = d.tensor(_image(d, axes))
-        amounts, options = _amounts(d, x.shape, axes, mode), {"mode": mode}
-    return {"input": x, "pad": d.sequence(amounts), **options}
+        return _with_constant(d) | d.optional(mode=mode, value=_value(d))
+    axes = min(len(d.fixed.get("pad", ())) // 2, 3) or d.pick((1, 2, 2, 3))
+    x = d.tensor(_image(d, axes))
+    return {"input": x, "pad": d.sequence(_amounts(d, x.shape, axes, mode)), "mode": mode}
 
 
-def _reflection_pad_2d(d: Draw) -> Arguments:
-    x = d.tensor(_image(d, 2))
-    amounts = _amounts(d, x.shape, 2, "reflect")
-    uniform = max(min(amounts), -((min(x.shape[-2:]) - 1) // 2))
-    return {"input": x, "padding": uniform if d.chance(25) else tuple(amounts)}
+def _constant_pad_nd(d: Draw) -> Arguments:
+    return _with_constant(d) | d.optional(value=d.number())
+
+
+def _module_call(mode: str, axes: int, has_value: bool, d: Draw) -> Arguments:
+    x = d.tensor(_image(d, axes))
+    amounts = _amounts(d, x.shape, axes, mode)
+    uniform = max(min(amounts), -((min(x.shape[-axes:]) - 1) // 2))
+    padding = uniform if d.chance(25) else tuple(amounts)
+    return {"input": x, "padding": padding} | ({"value": _value(d)} if has_value else {})
 
 
 def _too_wide(mode: str, axes: int | None = None) -> Generator:
@@ -94,9 +106,9 @@ def _wrong_rank(d: Draw, axes: int | None = None) -> Arguments:
     return {"input": d.tensor(shape), "pad": (1,) * (2 * axes), "mode": d.pick(_BORDER_MODES)}
 
 
-def _no_channels(d: Draw) -> Arguments:
+def _no_channels(d: Draw, axes: int = 2) -> Arguments:
     mode = d.pick(("reflect", "replicate"))
-    return {"input": d.tensor((2, 0, 3, 3)), "pad": (1, 1, 1, 1), "mode": mode}
+    return {"input": d.tensor((2, 0, *[3] * axes)), "pad": (1, 1) * axes, "mode": mode}
 
 
 def _cropped_away(d: Draw) -> Arguments:
@@ -114,6 +126,20 @@ def _as_module(mistake: Generator) -> Generator:
 
 def _small_image(d: Draw) -> Arguments:
     return {"input": d.tensor((2, 3, 4)), "pad": (1, 1)}
+
+
+def _module_op(kind: str, mode: str, axes: int) -> Op:
+    name = f"nn.{kind}Pad{axes}d"
+    mistakes = [of_rank("input", axes - 1)]
+    if mode != "constant":
+        mistakes = [_as_module(partial(_wrong_rank, axes=axes))]
+    if mode in ("reflect", "circular"):
+        mistakes[:0] = [_as_module(_too_wide(mode, axes))] * 4
+    if mode in ("reflect", "replicate"):
+        mistakes.append(_as_module(partial(_no_channels, axes=axes)))
+    return Op(
+        name, partial(_module_call, mode, axes, kind == "Constant"), ALL, mistakes, module=name
+    )
 
 
 OPS = [
@@ -134,14 +160,14 @@ OPS = [
         ],
     ),
     Op(
-        "nn.ReflectionPad2d",
-        _reflection_pad_2d,
+        "constant_pad_nd",
+        _constant_pad_nd,
         ALL,
-        mistakes=[
-            *[_as_module(_too_wide("reflect", 2))] * 4,
-            _as_module(lambda d: _wrong_rank(d, 2)),
-            _as_module(_no_channels),
-        ],
-        module="nn.ReflectionPad2d",
+        [_cropped_away, changed(_small_image, pad=[(1,), (1, 1, 1), (1,) * 8])],
+    ),
+    *(
+        _module_op(kind, mode, axes)
+        for kind, mode in (MODULE_MODES | {"Constant": "constant"}).items()
+        for axes in (1, 2, 3)
     ),
 ]

@@ -1,4 +1,4 @@
-"""Raising a tensor's rank, and joining tensors after that."""
+"""Raising a tensor's rank, and joining tensors."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from functools import reduce
 
 from ...protocol.arrays import Shape
 from ..primitives.casts import cast
-from ..primitives.movement import concatenate, reshape, resized
+from ..primitives.movement import concatenate, extend, insert_axis, reshape, resized
 from ..promotion import promote_types
-from ..rules import SIZES, Cause, require
+from ..readings import allow_refusal
+from ..rules import SIZES, WRONG_RANK, Cause, Unspecified, axis_of, require
 from ..tensor import Tensor
 from .registry import Reference, reference
 
@@ -53,6 +54,37 @@ def _join(tensors: list[Tensor], axis: int) -> Tensor:
     alike = all(x.ndim == len(rest) and resized(x.shape, axis, 0) == rest for x in parts)
     require(alike, UNEQUAL_SHAPES)
     return concatenate([cast(x, dtype) for x in parts], axis)
+
+
+@reference("cat")
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    require(tensors, NO_TENSORS.raised_as("ValueError", "RuntimeError"))
+    parts = _lift(tensors, 0)
+    require(all(x.ndim for x in parts), WRONG_RANK)
+    ranks = [x.ndim for x in parts if x.shape != (0,)]
+    if not ranks and dim not in (0, -1):
+        allow_refusal()  # Only the tensors of shape (0,), which go with any, could give a rank.
+    return _join(parts, axis_of(dim, ranks[0]) if ranks else 0)
+
+
+@reference("stack")
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    require(tensors, NO_TENSORS)
+    parts = _lift(tensors, 0)
+    axis = axis_of(dim, parts[0].ndim + 1)
+    require(len({x.shape for x in parts}) == 1, UNEQUAL_SHAPES)
+    return _join([insert_axis(x, axis) for x in parts], axis)
+
+
+@reference("block_diag")
+def block_diag(*tensors: Tensor) -> Tensor:
+    if not tensors:
+        raise Unspecified("no blocks give no dtype")
+    blocks = _lift(tensors, 2)
+    require(all(x.ndim == 2 for x in blocks), WRONG_RANK)
+    widths = [x.shape[1] for x in blocks]
+    rows = [extend(x, 1, sum(widths[:k]), sum(widths[k + 1 :]), 0) for k, x in enumerate(blocks)]
+    return _join(rows, 0)
 
 
 @reference("hstack")

@@ -10,13 +10,19 @@ import numpy as np
 
 from ..primitives.indexing import gather
 from ..primitives.movement import extend, narrow, reshape
-from ..promotion import Scalar, fits, scalar_tensor
+from ..promotion import AnyScalar, Scalar, fits, scalar_tensor
 from ..readings import allow_refusal
 from ..rules import SCALAR_OVERFLOW, SIZES, Cause, Unspecified, require
 from ..tensor import Tensor
-from .registry import reference
+from .registry import Reference, reference
 
 Mode = Literal["constant", "reflect", "replicate", "circular"]
+MODULE_MODES: dict[str, Mode] = {
+    "Zero": "constant",
+    "Reflection": "reflect",
+    "Replication": "replicate",
+    "Circular": "circular",
+}
 
 ODD_LENGTH = Cause("pad has an odd length", r"pad")
 TOO_MANY_AXES = Cause("pad covers more dims than the input has", r"pad|dim")
@@ -34,9 +40,7 @@ def pad(
     input: Tensor, pad: Sequence[int], mode: Mode = "constant", value: Scalar | None = None
 ) -> Tensor:
     """`pad` holds (before, after) for the last axis, then for the one before it, and so on."""
-    require(len(pad) % 2 == 0, ODD_LENGTH)
-    require(len(pad) <= 2 * input.ndim, TOO_MANY_AXES)
-    amounts = [(input.ndim - 1 - k // 2, pad[k], pad[k + 1]) for k in range(0, len(pad), 2)]
+    amounts = _amounts(input, pad)
     if mode == "constant":
         return _pad_with_constant(input, amounts, 0 if value is None else value)
     require(mode in _SOURCES, UNKNOWN_MODE)
@@ -56,12 +60,43 @@ def pad(
     return reshape(gather(rows, len(leading), sources.ravel()), (*leading, *sources.shape))
 
 
-@reference("nn.ReflectionPad2d")
-def reflection_pad_2d(input: Tensor, padding: int | Sequence[int]) -> Tensor:
-    return pad(input, (padding,) * 4 if isinstance(padding, int) else padding, "reflect")
+@reference("constant_pad_nd")
+def constant_pad_nd(input: Tensor, pad: Sequence[int], value: AnyScalar = 0) -> Tensor:
+    return _pad_with_constant(input, _amounts(input, pad), value)
 
 
-def _pad_with_constant(x: Tensor, amounts: list[tuple[int, int, int]], value: Scalar) -> Tensor:
+def _register_modules(axes: int) -> None:
+    def sides(padding: int | Sequence[int]) -> Sequence[int]:
+        return (padding,) * (2 * axes) if isinstance(padding, int) else padding
+
+    def in_mode(mode: Mode) -> Reference:
+        def op(input: Tensor, padding: int | Sequence[int]) -> Tensor:
+            if mode == "circular":
+                require(input.ndim - axes in (1, 2), WRONG_RANK.raised_as("ValueError"))
+            return pad(input, sides(padding), mode)
+
+        return op
+
+    @reference(f"nn.ConstantPad{axes}d")
+    def _(input: Tensor, padding: int | Sequence[int], value: Scalar) -> Tensor:
+        return pad(input, sides(padding), value=value)
+
+    for name, mode in MODULE_MODES.items():
+        reference(f"nn.{name}Pad{axes}d")(in_mode(mode))
+
+
+for _axes in (1, 2, 3):
+    _register_modules(_axes)
+
+
+def _amounts(x: Tensor, pad: Sequence[int]) -> list[tuple[int, int, int]]:
+    """Each axis, with what goes before and after it."""
+    require(len(pad) % 2 == 0, ODD_LENGTH)
+    require(len(pad) <= 2 * x.ndim, TOO_MANY_AXES)
+    return [(x.ndim - 1 - k // 2, pad[k], pad[k + 1]) for k in range(0, len(pad), 2)]
+
+
+def _pad_with_constant(x: Tensor, amounts: list[tuple[int, int, int]], value: AnyScalar) -> Tensor:
     if not fits(value, x.dtype):
         allow_refusal()
         if not x.dtype.inexact:

@@ -57,6 +57,11 @@ def moved_axis(x: Tensor, source: int, destination: int) -> Tensor:
     return permute(x, order)
 
 
+def swapped(x: Tensor, first: int, second: int) -> Tensor:
+    """Both axes count from 0."""
+    return permute(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)])
+
+
 def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     if shape == x.shape:
         return x
