@@ -40,7 +40,7 @@ def copying(op: Op, **fields: Any) -> Op:
     return replace(op, name=f"{op.name}_copy", returns_views=False, **plain | fields)
 
 
-def fixed(shape: Shape, **options: Sequence[Any]) -> Generator:
+def fixed(shape: Shape, /, **options: Sequence[Any]) -> Generator:
     """A mistake: an input of that shape, and one of each argument's bad options."""
     return changed(lambda d: {"input": d.tensor(shape)}, **options)
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from ...protocol.arrays import Array, Shape
+from ...protocol.calls import Form
 from ...protocol.dtypes import ALL, int32, int64
 from ...reference_impls.primitives.movement import resized
 from ...reference_impls.promotion import can_cast
@@ -150,6 +151,12 @@ def _split_op(name: str, parameter: str, bad: Sequence[object], *ways: Way, **fi
     return view_op(name, _splitting(parameter, *ways, of=of), *mistakes, **fields)
 
 
+def _copying_pieces(op: Op) -> Op:
+    """Given `out`, it returns None."""
+    call = f"{{path}}({', '.join(op.parameters)}, out=out) or out"
+    return copying(op, styles=[], other_forms=[Form("out", f"{op.name}_copy", expression=call)])
+
+
 _BAD_SIZES = [(1, 2), (2, 3), (5, -1), ()]
 _BAD_INDEX = changed(index=[6, -7])
 _NARROW = view_op(
@@ -161,24 +168,26 @@ _NARROW = view_op(
     fixed((), dim=[0], start=[0], length=[1]),
     indices=["start"],
 )
-_WITH_COPIES = [
-    _split_op("split_with_sizes", "split_sizes", _BAD_SIZES, _sizes),
-    view_op("unbind", _unbind, bad_dim(), of_rank("input", 0)),
-    view_op(
-        "unfold",
-        _unfold,
-        bad_dim("dimension"),
-        changed(size=[6, -1]),
-        changed(step=[0, -1]),
-        **only_as(method("unfold")),
-    ),
-]
+_WITH_SIZES = _split_op("split_with_sizes", "split_sizes", _BAD_SIZES, _sizes)
+_UNBIND = view_op("unbind", _unbind, bad_dim(), of_rank("input", 0))
+_UNFOLD = view_op(
+    "unfold",
+    _unfold,
+    bad_dim("dimension"),
+    changed(size=[6, -1]),
+    changed(step=[0, -1]),
+    **only_as(method("unfold")),
+)
 
 OPS = [
     _NARROW,
     copying(_NARROW, styles=["method", "out"]),
-    *_WITH_COPIES,
-    *map(copying, _WITH_COPIES),
+    _WITH_SIZES,
+    _copying_pieces(_WITH_SIZES),
+    _UNBIND,
+    _copying_pieces(_UNBIND),
+    _UNFOLD,
+    copying(_UNFOLD),
     view_op("select", _select, bad_dim(), _BAD_INDEX, of_rank("input", 0)),
     _split_op("split", "split_size_or_sections", [0, -1, *_BAD_SIZES], _size, _sizes),
     _split_op("unsafe_split", "split_size", [0, -1], _size),

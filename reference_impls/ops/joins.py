@@ -8,7 +8,7 @@ from functools import reduce
 from ...protocol.arrays import Shape
 from ..primitives.casts import cast
 from ..primitives.movement import concatenate, extend, insert_axis, reshape, resized
-from ..promotion import promote_types
+from ..promotion import promote_types, result_type
 from ..readings import allow_refusal
 from ..rules import SIZES, WRONG_RANK, Cause, Unspecified, axis_of, require
 from ..tensor import Tensor
@@ -80,7 +80,7 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 def block_diag(*tensors: Tensor) -> Tensor:
     if not tensors:
         raise Unspecified("no blocks give no dtype")
-    blocks = _lift(tensors, 2)
+    blocks = [cast(x, result_type(*tensors)) for x in _lift(tensors, 2)]
     require(all(x.ndim == 2 for x in blocks), WRONG_RANK)
     widths = [x.shape[1] for x in blocks]
     rows = [extend(x, 1, sum(widths[:k]), sum(widths[k + 1 :]), 0) for k, x in enumerate(blocks)]

@@ -11,6 +11,7 @@ from ...protocol.dtypes import float16, float32, float64
 from ..primitives.arithmetic import conjugate
 from ..primitives.casts import as_pairs, from_pairs
 from ..primitives.movement import broadcast_to, drop_axes, insert_axis, permute, reshape, swapped
+from ..readings import allow_refusal
 from ..rules import (
     NOT_BROADCASTABLE,
     REPEATED_AXIS,
@@ -193,6 +194,8 @@ def view_as_complex(input: Tensor) -> Tensor:
         raise Unspecified("the result would be complex32, which opparity does not cover")
     require(input.dtype in (float32, float64), NO_COMPLEX_TWIN)
     require(input.shape[-1:] == (2,), NOT_PAIRS)
+    if not input.size:
+        allow_refusal()  # Its strides must be those of pairs, but an empty tensor's are arbitrary.
     return from_pairs(input)
 
 
