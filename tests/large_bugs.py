@@ -1,4 +1,4 @@
-"""PyTorch with faults that only large tensors show, as the variable BUG says.
+"""PyTorch with faults that only large tensors show, as `bug_switch` says.
 
 LIMIT stands for 2^31, so that most tests need little memory.
 """
@@ -6,8 +6,9 @@ LIMIT stands for 2^31, so that most tests need little memory.
 import os
 
 import torch
+from bug_switch import BUG
 
-BUG, LIMIT = os.environ.get("BUG", ""), int(os.environ.get("LIMIT", 2**31))
+LIMIT = int(os.environ.get("LIMIT", 2**31))
 
 
 def _wrapped(y):

@@ -110,6 +110,8 @@ def _fail(x):
     while "hang" in HOW:
         if "noisy" in HOW:
             print("x" * MEGABYTE)
+        else:
+            time.sleep(0.01)
     if "swell" in HOW:
         _swell()
     return np.atleast_2d(x)

@@ -8,13 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import warm
 from helpers import COMMAND, environment, rows
 
 BACKEND = "like-torch:mock_backends"
 RUN = ["run", BACKEND, "--ops", "atleast_*", "--dtypes", "int8", "--cases", "40", "--out", "out"]
 
 
-def start(folder, how, *options, largest_file=None, **variables):
+def start(folder, how, *options, largest_file=None):
     def prepare():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         if largest_file:
@@ -23,7 +24,7 @@ def start(folder, how, *options, largest_file=None, **variables):
     return subprocess.Popen(
         [COMMAND, *RUN, *map(str, options)],
         cwd=folder,
-        env=environment(MISBEHAVIOUR=how, STARTED_IN=str(folder), **variables),
+        env=environment(MISBEHAVIOUR=how, STARTED_IN=str(folder)),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -34,12 +35,21 @@ def start(folder, how, *options, largest_file=None, **variables):
 
 def finish(process):
     output, _ = process.communicate(timeout=120)
+    return _orderly(process.returncode, output)
+
+
+def _orderly(code, output):
     assert "Traceback" not in output and "internal error" not in output, output
-    return process.returncode, output
+    return code, output
 
 
-def run(folder, how, *options, **keywords):
-    ending = finish(start(folder, how, *options, **keywords))
+def run(folder, how, *options, largest_file=None):
+    if largest_file:
+        ending = finish(start(folder, how, *options, largest_file=largest_file))
+    else:
+        variables = environment(MISBEHAVIOUR=how, STARTED_IN=str(folder))
+        result = warm.run([COMMAND, *RUN, *options], folder, variables, "opparity", timeout=120)
+        ending = _orderly(result.returncode, result.stdout + result.stderr)
     assert processes_of(folder) == []
     return ending
 
@@ -48,7 +58,8 @@ def processes_of(folder):
     found = []
     for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):
-            if process.environ().get("STARTED_IN") == str(folder):
+            # A fork shows the variables that its parent was started with.
+            if str(folder) in (process.environ().get("STARTED_IN"), process.cwd()):
                 found.append(process)
     return found
 

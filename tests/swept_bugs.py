@@ -1,10 +1,10 @@
-"""PyTorch with a `digamma` that is wrong for very few inputs, as the variable BUG says."""
+"""PyTorch with a `digamma` that is wrong for very few inputs, as `bug_switch` says."""
 
 import os
 
 import torch
+from bug_switch import BUG
 
-BUG = os.environ.get("BUG", "")
 ONE_INPUT = 3.140625
 
 

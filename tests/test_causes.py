@@ -1,5 +1,7 @@
 """Grouping by cause, and holding a run against known findings, through real workers."""
 
+from functools import cache
+
 import pytest
 from opparity.reports.summary import fixed
 from planted import BUGS, STAGES
@@ -23,6 +25,12 @@ def run(trials):
     return run
 
 
+@pytest.fixture(scope="module")
+def first_run(run):
+    """With nothing known. Many tests start from the same one."""
+    return cache(run)
+
+
 def triggers(run):
     return sorted(finding.trigger for finding in failing(run))
 
@@ -39,44 +47,52 @@ def triggers(run):
         ("slightly_off_and_nan", [[], ["with NaN"]]),
     ],
 )
-def test_each_bug_is_one_finding_with_its_trigger(run, stage, expected):
-    assert triggers(run(stage)) == expected
+def test_each_bug_is_one_finding_with_its_trigger(first_run, stage, expected):
+    assert triggers(first_run(stage)) == expected
 
 
-def test_an_id_outlasts_the_seed_and_another_bug(run):
+def test_an_id_outlasts_the_seed_and_another_bug(first_run):
     def ids(run):
         return {finding.id for finding in failing(run) if finding.trigger == [NEGATIVE]}
 
-    assert ids(run("negative")) == ids(run("negative", seed=3)) == ids(run("negative_and_nan"))
-    assert len(ids(run("negative"))) == 1
+    alone = ids(first_run("negative"))
+    assert alone == ids(first_run("negative", seed=3)) == ids(first_run("negative_and_nan"))
+    assert len(alone) == 1
 
 
-@pytest.mark.parametrize("seed", [0, 5])
+def on_two_seeds(rows):
+    """The one that was accepted, and another. CI tries the former on the first row only."""
+    repeats = [pytest.param(*row, 0, marks=pytest.mark.slow) for row in rows[1:]]
+    return [(*rows[0], 0), *repeats, *((*row, 5) for row in rows)]
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "trigger"),
-    [
-        ("negative", "negative_and_nan", "with NaN"),
-        ("negative", "negative_and_long", "from 32 elements"),
-        ("negative", "negative_and_strided", "when non-contiguous"),
-        ("slightly_off", "slightly_off_and_nan", "with NaN"),
-        ("far_below_zero", "far_from_zero", "with a magnitude of 10 or more"),
-        ("negative", "long", "from 32 elements"),
-    ],
+    ("old", "new", "trigger", "seed"),
+    on_two_seeds(
+        [
+            ("negative", "negative_and_nan", "with NaN"),
+            ("negative", "negative_and_long", "from 32 elements"),
+            ("negative", "negative_and_strided", "when non-contiguous"),
+            ("slightly_off", "slightly_off_and_nan", "with NaN"),
+            ("far_below_zero", "far_from_zero", "with a magnitude of 10 or more"),
+            ("negative", "long", "from 32 elements"),
+        ]
+    ),
 )
-def test_a_known_bug_passes_and_another_fails(run, old, new, trigger, seed):
-    known = accepted(run(old))
+def test_a_known_bug_passes_and_another_fails(run, first_run, old, new, trigger, seed):
+    known = accepted(first_run(old))
     assert run(old, known, seed).exit_code == 0
     assert any(trigger in finding.trigger for finding in failing(run(new, known, seed)))
 
 
-@pytest.mark.parametrize("seed", [0, 5])
 @pytest.mark.parametrize(
-    ("old", "new"), [("slightly_off", "ten_times_more_off"), ("shifted", "shifted_further")]
+    ("old", "new", "seed"),
+    on_two_seeds([("slightly_off", "ten_times_more_off"), ("shifted", "shifted_further")]),
 )
-def test_an_error_that_has_grown_fails_and_one_that_shrank_passes(run, old, new, seed):
-    [finding] = failing(run(new, accepted(run(old)), seed))
+def test_an_error_that_has_grown_fails_and_one_that_shrank_passes(run, first_run, old, new, seed):
+    [finding] = failing(run(new, accepted(first_run(old)), seed))
     assert "its example is off by" in finding.grown
-    assert run(old, accepted(run(new)), seed).exit_code == 0
+    assert run(old, accepted(first_run(new)), seed).exit_code == 0
 
 
 def test_a_bug_that_spreads_to_a_dtype_fails_and_one_that_leaves_it_is_announced(run):
@@ -91,8 +107,8 @@ def test_a_bug_that_spreads_to_a_dtype_fails_and_one_that_leaves_it_is_announced
     assert [entry.dtypes for entry in entries if entry.kind == "value"] == [["float32"]]
 
 
-def test_accepting_again_changes_nothing(run):
-    known = accepted(run("negative_and_nan"))
+def test_accepting_again_changes_nothing(run, first_run):
+    known = accepted(first_run("negative_and_nan"))
     assert accepted(run("negative_and_nan", known), known).contents == known.contents
     assert accepted(run("negative_and_nan"), known).contents == known.contents
 

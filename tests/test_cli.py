@@ -62,9 +62,8 @@ def test_numpy_scripts_fail_for_the_reason_found(numpy_run):
 
 
 def test_jobs_and_other_ops_change_no_finding(numpy_run, tmp_path):
-    opparity(
-        "run", "numpy", "--ops", "var", "--dtypes", "float", "--seed", 5, "--jobs", 1, cwd=tmp_path
-    )
+    selection = "--ops", "var", "--dtypes", "float", "--seed", 5
+    opparity("run", "numpy", *selection, "--jobs", 1, cwd=tmp_path, cold=True)
     alone = rows(tmp_path / "opparity-run/findings.csv")
     together = rows(numpy_run[1] / "findings.csv")
     assert alone and alone == [f for f in together if (f["op"], f["dtype"]) == ("var", "float32")]

@@ -1,15 +1,23 @@
 """`--large`. Most of these let a smaller number stand for 2^31."""
 
-import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import psutil
 import pytest
-from helpers import FOUNDING_OPERATORS, TESTS, environment, findings_of, the
+import warm
+from helpers import (
+    FOUNDING_OPERATORS,
+    TESTS,
+    TORCH,
+    environment,
+    findings_of,
+    switched_backends,
+    the,
+)
 from opparity.candidate_backends import stretched
 from opparity.cases.catalogue import OPS
-from opparity.harness.backend import WorkerBackend
 from opparity.harness.cell import Tally, batches_of
 from opparity.harness.execution import Executor
 from opparity.harness.known.accepting import accept
@@ -32,10 +40,11 @@ BACKEND = "like-torch:large_bugs"
 
 
 class Scaled:
-    def __init__(self, bug, memory, monkeypatch, backend=BACKEND):
-        monkeypatch.setenv("BUG", bug)
-        self.settings = Settings(backend, folders=(str(TESTS),), large=True, memory=memory)
-        self.executor = Executor(WorkerBackend(self.settings), 20.0)
+    """Its bug is on until the next one is made."""
+
+    def __init__(self, switched, bug, memory=None):
+        self.settings = Settings(BACKEND, folders=(str(TESTS),), large=True, memory=memory)
+        self.executor = Executor(switched(bug, self.settings), 20.0)
 
     def tally(self, op, dtype="float32", known=None):
         tally = Tally(Cell(op, dtype, decisive=1.0))
@@ -50,15 +59,17 @@ class Scaled:
         return run
 
 
+@pytest.fixture(scope="module")
+def switched(tmp_path_factory):
+    with switched_backends(tmp_path_factory.mktemp("bugs"), LIMIT=str(LIMIT)) as switched:
+        yield switched
+
+
 @pytest.fixture
-def scaled(monkeypatch):
+def scaled(switched, monkeypatch):
     monkeypatch.setattr(stretching, "ELEMENTS", LIMIT + LIMIT // 32)
     monkeypatch.setattr(long_axes, "LENGTH", 300)
-    monkeypatch.setenv("LIMIT", str(LIMIT))
-    started = []
-    yield lambda bug, memory=None: started.append(Scaled(bug, memory, monkeypatch)) or started[-1]
-    for each in started:
-        each.executor.backend.close()
+    return partial(Scaled, switched)
 
 
 def errors_of(tally):
@@ -119,8 +130,8 @@ def test_a_fault_past_the_limit_has_a_script(op, bug, kinds, scaled, tmp_path):
     description = backend.executor.backend.describe()
     script.write_text(script_for(drafts[0], description, backend.settings, "float32"))
     for planted, code in ((bug, 1), ("", 0)):
-        result = subprocess.run([sys.executable, script], env=environment(BUG=planted))
-        assert result.returncode == code
+        variables = environment(BUG=planted, LIMIT=str(LIMIT))
+        assert warm.run([sys.executable, script], tmp_path, variables, TORCH).returncode == code
 
 
 def test_a_grid_limit_is_shrunk_to_its_length(scaled, monkeypatch):

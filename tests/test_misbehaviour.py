@@ -75,6 +75,9 @@ def test_a_runaway_call_is_a_finding_and_the_run_goes_on(tmp_path, how, kind, me
     [finding] = errors(tmp_path)
     assert finding["kind"] == kind and message in finding["message"]
     assert script_exit_code(tmp_path, finding, "well") == 0
+    if how == "hang":  # The script allows ten seconds for imports, and the mock's take none.
+        script = tmp_path / "out" / finding["repro"]
+        script.write_text(script.read_text().replace("timeout=10.5", "timeout=2"))
     assert script_exit_code(tmp_path, finding, how) == 1
 
 

@@ -1,12 +1,21 @@
 """Mistakes in `state_dict` and `load_state_dict`, planted into PyTorch's own Module."""
 
+import sys
+
 import pytest
-from helpers import findings_of, run_script, statuses, the
+import warm
+from helpers import TESTS, TORCH, environment, findings_of, statuses, switched_backends
+from opparity.harness.cell import check_cell
+from opparity.harness.execution import Executor
+from opparity.harness.scripts import script_for
+from opparity.harness.settings import Settings
 
 OP = "nn.Module.load_state_dict"
 MODULE = """
-import os, re
+import re
 import torch
+import torch._dynamo  # Or else each fork of the worker would.
+from bug_switch import BUG
 
 Module = torch.nn.Module
 load, save = Module.load_state_dict, Module.state_dict
@@ -42,22 +51,46 @@ def loads_no_buffers(self, state, strict=True):
 def borrows_the_tensors(self, state, strict=True):
     return load(self, state, strict, assign=True)
 
-if name := os.environ["PLANT"]:
-    Module.load_state_dict = globals()[name]
+def planted(self, state, strict=True):
+    return globals().get(str(BUG), load)(self, state, strict)
+
+Module.load_state_dict = planted
 
 def __getattr__(name):
     return getattr(torch, name)
 """
 
 
-def run(folder, plant, dtype):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("state")
     (folder / "mine.py").write_text(MODULE)
-    selection = "--ops", "state_dict", "--dtypes", dtype
-    return findings_of("like-torch:mine", *selection, cwd=folder, PLANT=plant)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def scripts_of(folder):
+    settings = Settings("like-torch:mine", folders=(str(folder), str(TESTS)))
+
+    def scripts_of(plant, dtype, kind, words):
+        """Of the findings of that kind whose call or message has these words."""
+        backend = switched(plant, settings)
+        if (plant, dtype) not in tallies:
+            tallies[plant, dtype] = check_cell(OP, dtype, Executor(backend, 20.0), 0, None)
+        return [
+            script_for(draft, backend.describe(), settings, dtype)
+            for draft in tallies[plant, dtype].drafts.values()
+            if draft.finding.kind == kind
+            and words in f"{draft.finding.call} {draft.finding.message}"
+        ]
+
+    tallies = {}
+    with switched_backends(folder) as switched:
+        yield scripts_of
 
 
 def test_pytorch_passes_with_its_distributed_tensors(tmp_path):
-    assert run(tmp_path, "", "float32") == []
+    assert findings_of("torch", "--ops", "state_dict", "--dtypes", "float32", cwd=tmp_path) == []
     assert statuses(tmp_path) == {(OP, "float32"): "pass"}
 
 
@@ -72,13 +105,15 @@ def test_pytorch_passes_with_its_distributed_tensors(tmp_path):
         ("borrows_the_tensors", "alias", "shares memory"),
     ],
 )
-def test_a_mistake_is_found(tmp_path, plant, kind, words):
-    finding = the(run(tmp_path, plant, "float64"), OP, kind, words)
-    codes = [run_script(finding, tmp_path, PLANT=name).returncode for name in (plant, "")]
-    assert codes == [1, 0]
+def test_a_mistake_is_found(scripts_of, tmp_path, plant, kind, words):
+    script = tmp_path / "script.py"
+    script.write_text(scripts_of(plant, "float64", kind, words)[0])
+    for bug, code in ((plant, 1), ("", 0)):
+        result = warm.run([sys.executable, script], tmp_path, environment(BUG=bug), TORCH)
+        assert result.returncode == code, result
 
 
-def test_a_refusal_must_name_the_mismatch_of_local_and_distributed(tmp_path):
-    findings = run(tmp_path, "names_no_sort", "float32")
-    assert the(findings, OP, "message", "a local tensor is loaded into a distributed one")
-    assert the(findings, OP, "message", "a distributed tensor is loaded into a local one")
+def test_a_refusal_must_name_the_mismatch_of_local_and_distributed(scripts_of):
+    for given, own in (("local", "distributed"), ("distributed", "local")):
+        words = f"a {given} tensor is loaded into a {own} one"
+        assert scripts_of("names_no_sort", "float32", "message", words)

@@ -1,9 +1,12 @@
 """At default settings, planted bugs are caught and correct implementations raise no error."""
 
+from itertools import product
+
 import pytest
+from opparity.protocol.dtypes import DTYPES
 from opparity.reports.model import SEVERITIES
 from planted import BUGS, CORRECT
-from trials import Trials
+from trials import Trials, dtypes_of
 
 SMALL = 16
 # The bugs that no small case shows, and the most elements that their examples may have.
@@ -35,7 +38,8 @@ def test_the_bugs_cover_every_kind():
     assert {kind for bug in BUGS.values() for kind in bug.kinds} == set(SEVERITIES) - {"fallback"}
 
 
-@pytest.mark.parametrize("name", BUGS)
+# Neighbours in one cell share its cases.
+@pytest.mark.parametrize("name", sorted(BUGS, key=lambda x: (BUGS[x].op, dtypes_of(BUGS[x])[0])))
 def test_bug_is_caught_and_shrunk_and_its_script_shows_it(trials, name):
     draft = trials.first_catch(BUGS[name])
     assert draft, "not caught"
@@ -45,7 +49,18 @@ def test_bug_is_caught_and_shrunk_and_its_script_shows_it(trials, name):
         assert trials.script_exit_code(draft, "") == 0
 
 
-@pytest.mark.parametrize("name", CORRECT)
-def test_correct_implementation_raises_no_error(trials, name):
-    alarms = [draft.finding for _, draft in trials.false_alarms(CORRECT[name])]
+def correct_cells():
+    """CI tries each in float32 and in one more dtype, which differs from op to op."""
+    for turn, op in enumerate(sorted({plant.op for plant in CORRECT.values()})):
+        plants = [plant for plant in CORRECT.values() if plant.op == op]
+        first, *others = dtypes = dtypes_of(plants[0])
+        inexact = [dtype for dtype in others if DTYPES[dtype].inexact]
+        for dtype, plant in product(dtypes, plants):
+            in_ci = dtype in (first, inexact[turn % len(inexact)])
+            yield pytest.param(plant.name, dtype, marks=[] if in_ci else pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("name", "dtype"), list(correct_cells()))
+def test_correct_implementation_raises_no_error(trials, name, dtype):
+    alarms = [draft.finding for draft in trials.false_alarms(CORRECT[name], [dtype])]
     assert [(finding.id, finding.call, finding.message) for finding in alarms] == []
