@@ -18,9 +18,9 @@ def operator(expression: str) -> Form:
     return Form("operator", expression, expression=expression)
 
 
-def augmented(name: str) -> Form:
+def augmented(name: str, other: str = "other") -> Form:
     """`input += other`, by a name such as `iadd`."""
-    return Form("in-place", f"__{name}__", expression=f"input.__{name}__(other)")
+    return Form("in-place", f"__{name}__", expression=f"input.__{name}__({other})")
 
 
 def layer(path: str, settings: str, state: str, inputs: str = "input") -> Form:

@@ -17,6 +17,7 @@ from ..readings import Rounding
 from ..rules import broadcast_shapes
 from ..tensor import EXACT, Tensor, bounds_of, full
 from .arithmetic import multiply
+from .complexes import imaginary_part, real_part
 from .maps import binary, integer_binary, spread, unary
 
 
@@ -44,19 +45,57 @@ def less(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
 
 
 @binary(exact=True, on_integers=_equal_integers)
-def equal(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
+def _equal(a: float, ea: float, b: float, eb: float, r: Rounding) -> Number:
     return _comparison(a == b, a, ea, b, eb)
 
 
+def equal(a: Tensor, b: Tensor | complex) -> Tensor:
+    if not a.dtype.is_complex:
+        return _equal(a, b)
+    b = b if isinstance(b, Tensor) else full((), b, a.dtype)
+    return both(*(_equal(part(a), part(b)) for part in (real_part, imaginary_part)))
+
+
+def at_most(a: Tensor, b: Tensor | complex) -> Tensor:
+    return either(less(a, b), equal(a, b))
+
+
 @unary(None, on_integers=lambda x: negation(equal(x, 0)))
-def nonzero(x: float, error: float, r: Rounding) -> Number:
+def _nonzero(x: float, error: float, r: Rounding) -> Number:
     if x == x and straddles_zero(x, error) and error < math.inf:
         return 1.0 if x != 0.0 else 0.0, 1.0
     return certain(1.0 if x != 0.0 else 0.0, error)
 
 
+def nonzero(x: Tensor) -> Tensor:
+    if x.dtype.is_complex:
+        return either(_nonzero(real_part(x)), _nonzero(imaginary_part(x)))
+    return _nonzero(x)
+
+
+def _classified(x: Tensor, flags: np.ndarray) -> Tensor:
+    doubts = EXACT if x.bounds is EXACT else np.where(x.bounds < math.inf, 0.0, UNKNOWN)
+    return Tensor(bool_, x.shape, flags.astype(INTEGER), doubts)
+
+
+def is_nan(x: Tensor) -> Tensor:
+    return _classified(x, np.isnan(x.values))
+
+
+def is_infinite(x: Tensor) -> Tensor:
+    return _classified(x, np.isinf(x.values))
+
+
 def negation(mask: Tensor) -> Tensor:
     return where(mask, 0, 1)
+
+
+def both(mask: Tensor, other: Tensor) -> Tensor:
+    return where(mask, other, 0)
+
+
+def either(mask: Tensor, other: Tensor) -> Tensor:
+    return where(mask, 1, other)
 
 
 def as_bool(mask: Tensor) -> Tensor:
@@ -128,6 +167,13 @@ def where(mask: Tensor, a: Tensor | complex, b: Tensor | complex) -> Tensor:
     return result.derived((mask, a, b), _WHERE_RULES)
 
 
+def exact_if_sure(x: Tensor) -> Tensor:
+    """If no element may be off, x counts as moved data, and so is compared bit for bit."""
+    if x.bounds is EXACT or x.bounds.any():
+        return x
+    return Tensor(x.dtype, x.shape, x.values).derived((x,), (lambda g, *_: g,))
+
+
 def unknown_where(mask: Tensor, x: Tensor) -> Tensor:
     """x, of which nothing is specified where the mask holds, or may. The mask broadcasts."""
     holds, doubts = spread(mask, x.shape)
@@ -145,3 +191,7 @@ def any_part_of(x: Tensor) -> Tensor:
     reach = np.abs(half.values) * (1 + 2 * x.dtype.roundoff) + half.bounds
     part = Tensor(x.dtype, x.shape, half.values, reach)
     return part.derived((x,), (lambda g, *_: any_part_of(g),))
+
+
+def unknown_gradient_where(mask: Tensor, x: Tensor) -> Tensor:
+    return x.detached().derived((x,), (lambda g, *_: unknown_where(mask, g),))
