@@ -61,7 +61,7 @@ def pair(
     x = d.tensor(d.shape(0, 5))
     operands = (x, number(d, x, others))
     if sort == "first":
-        d.skipped_styles |= {"method", "in-place", "operator"}
+        d.skipped_styles |= {"operator"}
     return dict(zip(names, operands[:: 1 if sort == "second" else -1], strict=True))
 
 
@@ -73,11 +73,13 @@ def number_first_is_plain(d: Draw, arguments: Arguments) -> Arguments:
 
 
 def mapped(x: Any, function: Callable[[np.ndarray], np.ndarray]) -> Any:
-    """A tensor or number with a function applied to each element."""
+    """A tensor or number with a function applied to its flat elements."""
     if not isinstance(x, Array):
         return type(x)(function(np.array([x]))[0])
-    data = packed(function(widened(x)), DTYPES[x.dtype])
-    return x if data == x.data else x._replace(data=data)
+    y = x._replace(data=packed(function(widened(x)), DTYPES[x.dtype]))
+    if y.layout:  # Elements that share their memory get one value.
+        y = y._replace(data=y.layout.view(y.storage(), y.shape).tobytes())
+    return x if y.data == x.data else y
 
 
 def is_inexact(x: Any) -> bool:

@@ -36,7 +36,7 @@ reference("bitwise_right_shift")(_bitwise(shifted_right, integer))
 
 
 def _common(function: Binary) -> Reference:
-    """A result that the dtype cannot hold is unspecified: its sign may be dropped before it wraps."""
+    """A result that overflows is unspecified, as its sign may be dropped before or after."""
 
     def if_held(a: Tensor, b: Tensor) -> Tensor:
         y = function(cast(a, int64), cast(b, int64))
