@@ -7,11 +7,11 @@ import math
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ...protocol.dtypes import float64
+from ...protocol.dtypes import DType, float64
 from ..kernels.devices import INTEGER, empty
 from ..kernels.launch import Integers, Reals, device_function, kernel, treated
 from ..kernels.sums import bounded
-from ..readings import STEP, WORST, Rounding, current
+from ..readings import INNER, SLACK, STEP, WORST, Rounding, current
 from ..rules import broadcast_shapes
 from ..tensor import EXACT, Tensor
 from .allowances import matrix_operand
@@ -52,6 +52,12 @@ def transposed(x: Tensor) -> Tensor:
 
 def adjoint(x: Tensor) -> Tensor:
     return conjugate(transposed(x))
+
+
+def roundoff_of_sum(dtype: DType, terms: int) -> float:
+    """The relative error of a number that is rounded once for each of so many terms."""
+    r = current.get().roundings[dtype]
+    return r[INNER] * max(math.sqrt(terms), r[WORST] * terms / SLACK)
 
 
 _RULES = (
