@@ -2,12 +2,13 @@
 
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
 from pathlib import Path
 
-from helpers import COMMAND, ROOT
+from helpers import COMMAND, ROOT, opparity
 
 
 def follow(page, folder):
@@ -25,7 +26,10 @@ def follow(page, folder):
                 if line.endswith("&"):
                     servers.append(subprocess.Popen(line[:-1], start_new_session=True, **shell))
                     continue
-                result = subprocess.run(line, capture_output=True, text=True, **shell)
+                if re.fullmatch(r'opparity [\w\s./:#"-]+', line):  # It needs no shell.
+                    result = opparity(*shlex.split(line, comments=True)[1:], cwd=folder)
+                else:
+                    result = subprocess.run(line, capture_output=True, text=True, **shell)
                 said, code = result.stdout + result.stderr, line.partition("# exits ")[2] or 0
                 assert result.returncode == int(code), f"{line}\n{said}"
                 yield line, said

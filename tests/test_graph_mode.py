@@ -4,6 +4,7 @@ import json
 
 import pytest
 from helpers import (
+    TORCH,
     assert_script_shows,
     each_op,
     each_operator,
@@ -71,6 +72,7 @@ def test_cases_share_graphs_and_one_with_unknown_axes_meets_two_sizes(op):
     assert all(len(seen) == 1 + is_unknown for (_, is_unknown), seen in sizes.items())
 
 
+@pytest.mark.slow
 def test_inductor_wraps_a_limit_outside_the_dtype(tmp_path):
     selection = "--ops", "clamp", "--dtypes", "int8", "--mode", "graph"
     findings = findings_of("torch", *selection, cwd=tmp_path)
@@ -83,12 +85,16 @@ def test_a_bug_that_needs_unknown_dimensions(tmp_path):
     (tmp_path / "mine.py").write_text(MODULE)
     findings = findings_of(*DIGAMMA, cwd=tmp_path, PLANT="unknown")
     finding = the(findings, "digamma", "value", "with unknown dimensions")
-    assert_script_shows(finding, "expected", tmp_path, PLANT="unknown")
-    assert run_script(finding, tmp_path, PLANT="").returncode == 0
+    assert_script_shows(finding, "expected", tmp_path, imported=TORCH, PLANT="unknown")
+    assert run_script(finding, tmp_path, imported=TORCH, PLANT="").returncode == 0
 
 
 @pytest.mark.parametrize(
-    "variables", [{"PLANT": "break"}, {"PLANT": "", "TORCHDYNAMO_DISABLE": "1"}]
+    "variables",
+    [
+        {"PLANT": "break"},
+        pytest.param({"PLANT": "", "TORCHDYNAMO_DISABLE": "1"}, marks=pytest.mark.slow),
+    ],
 )
 def test_a_fall_back_to_eager_is_a_gap(tmp_path, variables):
     (tmp_path / "mine.py").write_text(MODULE)
@@ -96,6 +102,7 @@ def test_a_fall_back_to_eager_is_a_gap(tmp_path, variables):
     assert statuses(tmp_path)["digamma", "float32"] in ("gap", "partial")
 
 
+@pytest.mark.slow
 def test_without_a_compiler_no_op_is_blamed(tmp_path):
     variables = {"CXX": "no-such-compiler", "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache")}
     result = opparity("run", "torch", *DIGAMMA[1:], cwd=tmp_path, **variables)

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 
+import pytest
 import tomllib
 from guides import follow
 from helpers import ROOT, rows
@@ -33,6 +34,7 @@ def test_the_gate(tmp_path):
     assert entry["id"] in said[4] and "can be removed" in said[4]
 
 
+@pytest.mark.slow
 def test_a_kernel(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     right, wrong, own, cells = (
@@ -42,6 +44,7 @@ def test_a_kernel(tmp_path):
     assert "ParityError" in wrong and "float16, shape (1, 8)" in wrong and "expected" in wrong
 
 
+@pytest.mark.slow
 def test_a_chip(tmp_path):
     runs = []
     for line, said in follow("chip.md", tmp_path):
@@ -61,6 +64,7 @@ def test_a_chip(tmp_path):
     assert json.loads((tmp_path / "opparity-run/run.json").read_text())["accuracy"]["ulps"]
 
 
+@pytest.mark.slow
 def test_an_export(tmp_path):
     exported, failed, _, _, marked = (said for _, said in follow("export.md", tmp_path))
     failing = set(re.findall(r"(test_\w+) fails", exported))

@@ -6,9 +6,8 @@ import math
 import mpmath
 import numpy as np
 import pytest
-from helpers import TESTS, array, opparity, rows
+from helpers import TESTS, array, opparity, rows, switched_backends
 from opparity.cases.catalogue import OPS
-from opparity.harness.backend import WorkerBackend
 from opparity.harness.errors import RunError
 from opparity.harness.execution import Executor
 from opparity.harness.known.entries import KnownOfOp
@@ -30,18 +29,13 @@ BACKEND = "like-torch:swept_bugs"
 NOTHING_KNOWN = KnownOfOp()
 
 
-@pytest.fixture
-def with_bug(monkeypatch):
-    started = []
-
+@pytest.fixture(scope="module")
+def with_bug(tmp_path_factory):
     def executor(bug, backend=BACKEND):
-        monkeypatch.setenv("BUG", bug)
-        started.append(WorkerBackend(Settings(backend, folders=(str(TESTS),))))
-        return Executor(started[-1], 20.0)
+        return Executor(switched(bug, Settings(backend, folders=(str(TESTS),))), 20.0)
 
-    yield executor
-    for backend in started:
-        backend.close()
+    with switched_backends(tmp_path_factory.mktemp("bugs")) as switched:
+        yield executor
 
 
 def cell_of(op, dtype, executor):
