@@ -7,9 +7,10 @@ import numpy as np
 from ...protocol.arrays import Array
 from ...protocol.dtypes import ALL, COMPLEXES, float32, int64
 from ...reference_impls.elements import widened
-from ..declaration import Generator, Op
+from ..declaration import Op
 from ..draw import Arguments, Draw
 from ..forms import method
+from ..indices import MASK_MISTAKES, mask_shape
 from ..mistakes import changed, retyped
 from .pairs import SCALAR_SECOND, mapped, number, pair, pairwise
 
@@ -59,13 +60,6 @@ def _where(d: Draw) -> Arguments:
     return {"condition": d.mask(mask_shape(d, whole)), **arguments}
 
 
-def mask_shape(d: Draw, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Mostly that shape or a part of it, and now and then one that it broadcasts to."""
-    if not d.scope.broadcasting or d.chance(55):
-        return shape
-    return (2, *shape) if d.size == "small" and d.chance(30) else d.part_of(shape)
-
-
 def filling(d: Draw, near: Array) -> complex | Array:
     """A number or 0-d tensor to write into a tensor of the cell's dtype."""
     kinds = [dtype for dtype in ALL if dtype.category <= d.dtype.category]
@@ -77,15 +71,6 @@ def filling(d: Draw, near: Array) -> complex | Array:
 def _masked_fill(d: Draw) -> Arguments:
     x = d.tensor(d.shape(0, 5))
     return {"input": x, "mask": d.mask(mask_shape(d, x.shape)), "value": filling(d, x)}
-
-
-def misfit_mask(name: str) -> Generator:
-    def mistake(d: Draw) -> Arguments:
-        length = d.between(2, 4)
-        arguments = {k: v for k, v in d.generate(d).items() if k != name}
-        return arguments | {"input": d.tensor((length,)), name: d.mask((length + 1,))}
-
-    return mistake
 
 
 def _where_in_tensors(d: Draw, condition: Array) -> Arguments:
@@ -129,8 +114,7 @@ OPS = [
         _masked_fill,
         ALL,
         [
-            misfit_mask("mask"),
-            retyped("mask", (int64, float32)),
+            *MASK_MISTAKES,
             lambda d: _masked_fill(d) | {"value": d.tensor((d.between(1, 2),))},
         ],
         styles=("method", "in-place"),

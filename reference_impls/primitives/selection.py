@@ -100,9 +100,7 @@ def either(mask: Tensor, other: Tensor) -> Tensor:
 
 def as_bool(mask: Tensor) -> Tensor:
     """As an op's result, or as a tensor to cast to any dtype."""
-    is_sure = mask.bounds is EXACT or not mask.bounds.any()
-    bounds = EXACT if is_sure else mask.bounds
-    return Tensor(bool_, mask.shape, mask.values.astype(INTEGER), bounds)
+    return Tensor(bool_, mask.shape, mask.values.astype(INTEGER), mask.bounds)
 
 
 @device_function
