@@ -19,13 +19,14 @@ from ..primitives.movement import narrow, permute, reshape
 from ..primitives.reductions import sum_over
 from ..primitives.selection import equal, less, minimum, where
 from ..primitives.trigonometry import tanh
-from ..promotion import scalar_tensor, to_inexact
-from ..readings import alternative
+from ..promotion import fits, scalar_tensor, to_inexact
+from ..readings import allow_refusal, alternative, without_derivatives
 from ..rules import (
     COMPLEX_INPUT,
     NOT_FLOATING,
     SIZES,
     Cause,
+    Unspecified,
     axes_of,
     axis_of,
     require,
@@ -47,6 +48,15 @@ def scaled(x: Tensor, factor: float) -> Tensor:
     return x if factor == 1 else multiply(x, approximate(factor, x.dtype))
 
 
+def level_of(scalar: float, dtype: DType) -> Tensor:
+    """A number that inputs are compared with. Half types may compare in float32."""
+    if scalar != scalar:
+        raise Unspecified("nothing says which side of a NaN an input is on")
+    if not fits(scalar, dtype):
+        allow_refusal()
+    return scalar_tensor(scalar, dtype, may_stay_wide=dtype.is_half)
+
+
 def gated(x: Tensor, gate: Tensor) -> Tensor:
     """x times a gate that closes towards -inf. There the formula gives NaN, and its limit 0."""
     y = multiply(x, gate)
@@ -66,7 +76,7 @@ def log_sigmoid(input: Tensor) -> Tensor:
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """log1p(exp(beta x)) / beta, and x itself where beta x is above the threshold."""
     z = scaled(real_only(input), beta)
-    is_linear = less(scalar_tensor(threshold, z.dtype), z)
+    is_linear = less(level_of(threshold, z.dtype), z)
     curve = divide(log1p(exp(z.detached())), approximate(beta, z.dtype))
     rules = (lambda g, *_: where(is_linear, g, multiply(g, sigmoid(z))),)
     return where(is_linear, input, curve).derived((input,), rules)
@@ -87,6 +97,8 @@ def gelu(input: Tensor, *, approximate: Literal["none", "tanh"] = "none") -> Ten
 
 @reference("nn.functional.silu")
 def silu(input: Tensor) -> Tensor:
+    if input.dtype.is_complex:  # PyTorch declares that it has no derivative then.
+        without_derivatives()
     return gated(input, sigmoid(input))
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from ...protocol.dtypes import DType
 from ..primitives.arithmetic import add, approximate, multiply, negate, subtract
 from ..primitives.casts import as_saved
 from ..primitives.exponentials import expm1
@@ -22,7 +21,7 @@ from ..rules import (
     require,
 )
 from ..tensor import Tensor, full
-from .activations import gated, real_only, scaled
+from .activations import gated, level_of, real_only, scaled
 from .clamps import clamp
 from .registry import reference
 
@@ -33,15 +32,6 @@ ZERO_ALPHA = Cause("alpha is 0", r"alpha|zero")
 WRONG_SLOPE_COUNT = Cause("there is neither one weight nor one for each channel", SIZES)
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-
-
-def _level(scalar: float, dtype: DType) -> Tensor:
-    """A number that inputs are compared with. Half types may compare in float32."""
-    if scalar != scalar:
-        raise Unspecified("nothing says which side of a NaN an input is on")
-    if not fits(scalar, dtype):
-        allow_refusal()
-    return scalar_tensor(scalar, dtype, may_stay_wide=dtype.is_half)
 
 
 def _at_most(a: Tensor, b: Tensor) -> Tensor:
@@ -66,11 +56,11 @@ def threshold(input: Tensor, threshold: float, value: float) -> Tensor:
     if not (fits(value, dtype) and fits(threshold, dtype)):
         allow_refusal()
     if dtype.inexact:
-        is_low = _at_most(input, _level(threshold, dtype))
+        is_low = _at_most(input, level_of(threshold, dtype))
     elif threshold < dtype.min:
         is_low = full((), 0, dtype)
     else:
-        is_low = _at_most(input, _level(math.floor(min(threshold, dtype.max)), dtype))
+        is_low = _at_most(input, level_of(math.floor(min(threshold, dtype.max)), dtype))
     return where(is_low, scalar_tensor(value, dtype), input)
 
 
@@ -79,7 +69,7 @@ def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0) -> Tens
     require(not min_val > max_val, CROSSED_LIMITS)
     dtype = real_only(input).dtype
     if dtype.inexact:
-        low, high = _level(min_val, dtype), _level(max_val, dtype)
+        low, high = level_of(min_val, dtype), level_of(max_val, dtype)
         return _flat_outside(clamp(input.detached(), min_val, max_val), input, low, high)
     if min_val % 1 or max_val % 1:
         raise Unspecified("an integer result cannot be on a limit that is not whole")
@@ -96,7 +86,7 @@ def relu6(input: Tensor) -> Tensor:
 def hardsigmoid(input: Tensor) -> Tensor:
     """x / 6 + 1 / 2 between -3 and 3."""
     x = real_only(input)
-    low, high, line = _level(-3, x.dtype), _level(3, x.dtype), add(scaled(x, 1 / 6), 0.5)
+    low, high, line = level_of(-3, x.dtype), level_of(3, x.dtype), add(scaled(x, 1 / 6), 0.5)
     return where(_at_most(x, low), 0.0, where(_at_most(high, x), 1.0, line))
 
 
@@ -106,7 +96,7 @@ def hardswish(input: Tensor) -> Tensor:
 
 
 def _is_within(x: Tensor, lambd: float) -> Tensor:
-    level = _level(lambd, real_only(x).dtype)
+    level = level_of(lambd, real_only(x).dtype)
     return minimum(_at_most(x, level), _at_most(negate(level), x))
 
 

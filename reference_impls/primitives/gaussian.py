@@ -27,7 +27,8 @@ def _bell(g: Tensor, height: float, x: Tensor, rate: float) -> Tensor:
     return multiply(g, multiply(exp(exponent), approximate(height, x.dtype)))
 
 
-@smooth(lambda g, y, x: _bell(g, ERF_SLOPE, x, -1), name="erf")
+# Vector libraries fit it with one polynomial, which takes more roundings than libm does.
+@smooth(lambda g, y, x: _bell(g, ERF_SLOPE, x, -1), name="erf", roundings=4.0)
 def erf(x: float) -> float:
     return math.erf(x)
 
