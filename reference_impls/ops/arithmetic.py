@@ -98,7 +98,7 @@ def _whole_division(function: Binary, input: Operand, other: Operand) -> Tensor:
 
 @reference("div")
 def div(
-    input: Operand, other: Operand, *, rounding_mode: Literal["trunc", "floor", None] = None
+    input: Operand, other: Operand, *, rounding_mode: Literal["trunc", "floor"] | None = None
 ) -> Tensor:
     require(rounding_mode in (None, "trunc", "floor"), UNKNOWN_ROUNDING)
     if rounding_mode is None:
