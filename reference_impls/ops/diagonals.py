@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ...protocol.arrays import Shape, dense_strides
-from ...protocol.dtypes import bool_
 from ..primitives.indexing import index_tensor, places_of, take
 from ..primitives.selection import where
 from ..rules import WRONG_RANK, require
@@ -73,9 +72,9 @@ def _offsets(x: Tensor) -> np.ndarray:
 
 @reference("tril")
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
-    return where(index_tensor(_offsets(input) <= diagonal, bool_), input, 0)
+    return where(index_tensor(_offsets(input) <= diagonal), input, 0)
 
 
 @reference("triu")
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
-    return where(index_tensor(_offsets(input) >= diagonal, bool_), input, 0)
+    return where(index_tensor(_offsets(input) >= diagonal), input, 0)

@@ -1,0 +1,98 @@
+"""Windows over the last axes of a tensor.
+
+A table has a row for each window, with the places of its elements. -1 stands for padding.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...protocol.arrays import Shape
+from ..kernels.devices import INTEGER, REAL, empty, on_host
+from ..kernels.launch import Integers, Values, kernel
+from ..tensor import Tensor
+from .indexing import gather, places_of
+from .movement import extend, reshape
+
+
+class Window(NamedTuple):
+    """How a window slides along one axis."""
+
+    size: int
+    stride: int
+    padding: int = 0
+    dilation: int = 1
+
+    @property
+    def span(self) -> int:
+        return self.dilation * (self.size - 1) + 1
+
+    def count(self, length: int, ceil_mode: bool = False) -> int:
+        """With `ceil_mode` the last one may overhang the padding, but not begin in it."""
+        room = length + 2 * self.padding - self.span
+        if not ceil_mode:
+            return room // self.stride + 1
+        count = -(-room // self.stride) + 1
+        return count - ((count - 1) * self.stride >= length + self.padding)
+
+    def transposed_count(self, length: int) -> int:
+        """The least length that has so many windows."""
+        return (length - 1) * self.stride + self.span - 2 * self.padding
+
+    def positions(self, count: int) -> np.ndarray:
+        """Of the elements of so many windows. Some may lie outside the axis."""
+        return places_of((count, self.size), (self.stride, self.dilation), -self.padding)
+
+
+def table_of(positions: Sequence[np.ndarray], lengths: Shape) -> np.ndarray:
+    """For the flattened axes, from the positions of the windows along each."""
+    table = np.zeros((1, 1), np.int64)
+    for along, length in zip(positions, lengths, strict=True):
+        outer, inner = table[:, None, :, None], along[None, :, None, :]
+        places = np.where(
+            (outer >= 0) & (inner >= 0) & (inner < length), outer * length + inner, -1
+        )
+        table = places.reshape(len(table) * len(along), table.shape[1] * along.shape[1])
+    return table
+
+
+def not_finite(x: Tensor) -> np.ndarray:
+    return ~np.isfinite(on_host(x.values)).reshape(x.shape)
+
+
+def planes(x: Tensor, axes: int) -> Tensor:
+    """As a matrix, each of whose rows holds the last so many axes."""
+    return reshape(x, (math.prod(x.shape[:-axes]), math.prod(x.shape[-axes:])))
+
+
+def windows_of(rows: Tensor, table: np.ndarray) -> Tensor:
+    """The table for each row of a matrix, with zeros for padding."""
+    is_padded = bool(table.min(initial=0) < 0)
+    padded = extend(rows, 1, int(is_padded), 0, 0)
+    return reshape(gather(padded, 1, table.ravel() + is_padded), (rows.shape[0], *table.shape))
+
+
+@kernel(REAL, INTEGER)
+def _winners(
+    i: int, y: Integers, x: Values, table: Integers, windows: int, size: int, n: int
+) -> None:
+    base, start = i // windows * n, i % windows * size
+    best, winner = x[base], -1
+    for k in range(start, start + size):
+        if table[k] >= 0:
+            value = x[base + table[k]]
+            if winner < 0 or value > best or (value != value and best == best):
+                best, winner = value, table[k]
+    y[i] = winner
+
+
+def winners(rows: Tensor, table: np.ndarray) -> np.ndarray:
+    """For each row and window, the place of its first maximum, or else -1. A NaN wins."""
+    (count, length), (windows, size) = rows.shape, table.shape
+    places = empty(count * windows, INTEGER)
+    _winners(len(places), places, rows.values, table.ravel(), windows, size, length, cost=size)
+    return on_host(places).reshape(count, windows)
