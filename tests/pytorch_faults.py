@@ -16,6 +16,7 @@ from opparity.harness.execution import Executor
 from opparity.harness.judge import Judge
 from opparity.harness.planning import plan_case
 from opparity.harness.settings import DEFAULT_TIMEOUT, Settings
+from opparity.protocol.dtypes import DTYPES
 from opparity.reference_impls.elements import widened
 from opparity.reports.model import SEVERITIES
 
@@ -65,13 +66,13 @@ def fault_of(op, a, fault):
     return None
 
 
-def errors_by_fault(seed):
+def errors_by_fault(seed, dtypes=DTYPES):
     """Counts of failed checks. One with no known trigger is counted under its own description."""
     counts, backend = Counter(), WorkerBackend(Settings("torch"))
     executor = Executor(backend, DEFAULT_TIMEOUT)
     for op in (OPS[name] for name in FOUNDING):
         executor.turn_to(op.name)
-        for dtype in op.dtypes:
+        for dtype in (dtype for dtype in op.dtypes if dtype.name in dtypes):
             plans = [plan_case(seeded_case(op, dtype, seed, k)) for k in range(op.default_cases)]
             for plan, outcomes in executor.outcomes(plans):
                 judge = Judge(op, plan.oracle)

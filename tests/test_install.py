@@ -4,17 +4,17 @@ import shutil
 import subprocess
 import sys
 
-from helpers import ROOT, rows
+from helpers import ROOT, new_environment, rows
 
 
 def test_the_wheel_runs_numpy_without_torch(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info"))
-    subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, source], check=True)
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source]
+    subprocess.run(build, check=True)
     shutil.rmtree(source)
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     [wheel] = tmp_path.glob("*.whl")
-    subprocess.run([tmp_path / "venv/bin/pip", "install", "--no-compile", "-q", wheel], check=True)
+    new_environment(tmp_path / "venv", wheel)
 
     def opparity(*arguments):
         command = [tmp_path / "venv/bin/opparity", *arguments]

@@ -31,7 +31,7 @@ def test_the_adapter_is_sound(tmp_path):
 )
 def test_a_divergence_is_found_and_its_script_shows_it(eager, op, kind, words, shown):
     findings, folder = eager
-    assert_script_shows(the(findings, op, kind, words), shown, folder)
+    assert_script_shows(the(findings, op, kind, words), shown, folder, imported="paddle")
 
 
 def test_what_paddle_lacks_is_a_gap(eager):

@@ -12,6 +12,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from helpers import opparity, rows
+from opparity.protocol.dtypes import DTYPES
 from pytorch_faults import errors_by_fault
 
 COSINE = "nn.functional.cosine_similarity"
@@ -25,8 +26,13 @@ def findings(tmp_path_factory):
     return rows(folder / "opparity-run/findings.csv")
 
 
-def test_every_failed_check_has_the_trigger_of_a_fault_shown_here():
-    counts = errors_by_fault(seed=1)  # test_pytorch_known.py runs seeds 0 and 2.
+@pytest.mark.parametrize(
+    "dtypes",
+    [{"float32"}, pytest.param(set(DTYPES) - {"float32"}, marks=pytest.mark.slow)],
+    ids=["float32", "others"],
+)
+def test_every_failed_check_has_the_trigger_of_a_fault_shown_here(dtypes):
+    counts = errors_by_fault(1, dtypes)  # test_pytorch_known.py runs other seeds.
     assert counts and [name for name in counts if name.startswith("NEW")] == []
 
 

@@ -3,11 +3,10 @@
 import json
 import shutil
 import site
-import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, assert_script_shows, findings_of, opparity, statuses, the
+from helpers import ROOT, assert_script_shows, findings_of, new_environment, opparity, statuses, the
 
 SPY = """
 import importlib.util, json, os, shutil
@@ -21,12 +20,7 @@ json.dump([*facts, shutil.which("python")], open("seen.json", "w"))
 def python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("other")
     plug_in = shutil.copytree(ROOT / "examples/mlx", folder / "mlx")
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    packages = "numpy<2", "mlx==0.32.5", plug_in
-    subprocess.run(
-        [folder / "venv/bin/pip", "install", "--no-compile", "-q", *packages], check=True
-    )
-    return folder / "venv/bin/python"
+    return new_environment(folder / "venv", "numpy<2", "mlx==0.32.5", plug_in)
 
 
 def test_nothing_of_the_harness_leaks_into_it(python, tmp_path):

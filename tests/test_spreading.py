@@ -24,7 +24,7 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
-    assert opparity(*RUN, "--jobs", 1, "--out", "whole", cwd=folder).returncode == 1
+    assert opparity(*RUN, "--jobs", 1, "--out", "whole", cwd=folder, cold=True).returncode == 1
     for index in (1, 2):
         opparity(*RUN, "--shard", f"{index}/2", "--out", index, cwd=folder)
     return folder
