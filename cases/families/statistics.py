@@ -1,29 +1,16 @@
-"""Variance and standard deviation."""
+"""Variance, standard deviation and covariance."""
 
 from __future__ import annotations
 
-from ...protocol.dtypes import COMPLEXES, FLOATS, INTEGERS, bool_
+import numpy as np
+
+from ...protocol.dtypes import COMPLEXES, FLOATS, INTEGERS, bool_, float32, int32, int64
 from ..declaration import Op
 from ..draw import Arguments, Draw
-from ..mistakes import axis_beyond, in_dtype
+from ..mistakes import in_dtype, of_rank
+from ..reducing import dim_out_of_range, reduction, repeated_dim
 
 _CORRECTIONS = (0, 1, 0, 2, 3, 0.5, 7, None)
-
-
-def reduction(d: Draw) -> Arguments:
-    """An input, and a `dim` of each sort: absent, None, one, or several in any order."""
-    rank, axis = d.rank_and_axis((2, 1, 2, 3, 3, 4, 5, 1, int(d.size != "small")))
-    arguments: Arguments = {"input": d.tensor(d.shape_of_rank(rank, axis))}
-    sort = d.deal("dim", ("one",) * 9 + ("several",) * 6 + ("absent",) * 5 + (None,) * 2)
-    sort = {"scalar": "one", "sequence": "several"}.get(d.scope.types.get("dim", ""), sort)
-    if sort == "one":
-        arguments["dim"] = d.axis(axis, rank)
-    elif sort == "several":
-        axes = d.shuffled([a for a in range(max(rank, 1)) if a == axis or d.chance(50)])
-        arguments["dim"] = d.sequence(d.axis(a, rank) for a in axes)
-    elif sort != "absent":
-        arguments["dim"] = sort
-    return arguments
 
 
 def _spread(d: Draw) -> Arguments:
@@ -55,20 +42,47 @@ def _in_one_overload(d: Draw, arguments: Arguments) -> Arguments:
     return options
 
 
-def _dim_out_of_range(d: Draw) -> Arguments:
-    x = d.tensor(d.shape())
-    dim = axis_beyond(d, len(x.shape))
-    return {"input": x, "dim": d.pick((dim, (dim,)))}
+def _observations(d: Draw) -> Arguments:
+    """The theme's length is that of the observations, or up to 65 that of the variables."""
+    shape = d.shape(0, 2, focus=-1)
+    return {"input": d.tensor((min(shape[0], 65), shape[1]) if len(shape) == 2 else shape)}
 
 
-def _repeated_dim(d: Draw) -> Arguments:
-    x = d.tensor(d.shape(1))
-    axis = d.below(len(x.shape))
-    return {"input": x, "dim": (axis, d.axis(axis, len(x.shape)))}
+def _cov(d: Draw) -> Arguments:
+    arguments = _observations(d) | d.optional(50, correction=d.pick((0, 1, 2, -1, 5)))
+    shape = (1, *arguments["input"].shape)[-1:]
+    if d.chance(35):
+        arguments["fweights"] = d.indices(shape, d.pick((3, 10)), dtype=d.pick((int64, int32)))
+    if d.chance(35):
+        dtype = d.dtype.real if d.dtype.inexact else float32
+        arguments["aweights"] = d.tensor(shape, dtype, kind="ordinary", transform=np.abs)
+    return arguments
 
 
-_MISTAKES = [_dim_out_of_range, _repeated_dim, in_dtype((bool_, *INTEGERS), reduction)]
+def _bad_weights(d: Draw) -> Arguments:
+    name, right, other = d.pick((("fweights", int64, float32), ("aweights", float32, int64)))
+    wrong = ([1, 2], [[1, 2, 3]], [1, -1, 2], [0, 0, 0])
+    values, dtype = d.pick([([1, 2, 3], other), *((values, right) for values in wrong)])
+    return {"input": d.tensor((2, 3)), name: d.array(values, np.shape(values), dtype)}
+
+
+_NUMBERS = INTEGERS + FLOATS + COMPLEXES
+_NO_OBSERVATIONS = [of_rank("input", 3), in_dtype((bool_,))]
+_MISTAKES = [dim_out_of_range, repeated_dim, in_dtype((bool_, *INTEGERS), reduction)]
 
 OPS = [
-    Op(name, _spread, FLOATS + COMPLEXES, _MISTAKES, ["method", "out"]) for name in ("std", "var")
+    *(
+        Op(name, _spread, FLOATS + COMPLEXES, _MISTAKES, ["method", "out"])
+        for name in ("std", "var")
+    ),
+    *(Op(name, _spread, FLOATS + COMPLEXES, _MISTAKES) for name in ("std_mean", "var_mean")),
+    Op(
+        "cov",
+        _cov,
+        _NUMBERS,
+        [*_NO_OBSERVATIONS, _bad_weights, _bad_weights],
+        ["method"],
+        indices=["fweights"],
+    ),
+    Op("corrcoef", _observations, _NUMBERS, _NO_OBSERVATIONS, ["method"]),
 ]

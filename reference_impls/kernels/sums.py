@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from ...protocol.dtypes import DType
-from ..readings import HALF, INNER, SLACK, WORST, Rounding, current
+from ...protocol.dtypes import DType, float32
+from ..readings import HALF, HUGE, INNER, SLACK, WORST, Rounding, current
 from .devices import empty, library
-from .errors import Number, certain, in_range, is_finite, two_sum
+from .errors import UNKNOWN, Number, certain, in_range, is_finite, two_sum
 from .launch import Kernel, Reals, device_function, kernel, named_after, treated
 
 Summary = tuple[float, ...]
 """Of some terms. The constants below index it; only a lenient reading fills those from HIGH on."""
 
 TOTAL, LOST = 0, 1  # The sum, and what float64 has no room for.
-SIZE, TERMS, ERRORS = 2, 3, 4  # Sums of the magnitudes, of the terms that are not 0, and of errors.
+SIZE, TERMS, ERRORS = 2, 3, 4  # Sums of finite magnitudes, of terms that are not 0, and of errors.
 STRAYS = 5  # How many terms are not finite.
 HIGH, LOW = 6, 7  # The extremes of the partial sums.
 SHARED, ALIGNED = 8, 9  # The least error, and the errors' sum if each has its term's sign.
@@ -32,6 +32,7 @@ Term = Callable[[Any, int, Rounding], Number]
 """(its source, the term's number, rounding)."""
 
 _NO_PARTS = np.empty(0)
+_LEAST_ACCUMULATOR = float32.max
 _NEAR_FLOAT64 = 2.0**-40
 """Beside a larger roundoff, that of a segment's plain sum in float64 is nothing."""
 
@@ -55,7 +56,8 @@ def summariser(term: Term) -> Callable[[Any, int, int, Rounding], Summary]:
         total = size = terms = errors = strays = lost = 0.0
         for k in range(start, stop):
             value, error = term(source, k, r)
-            total, size, errors = plus(total, value), plus(size, abs(value)), plus(errors, error)
+            total, errors = plus(total, value), plus(errors, error)
+            size = plus(size, abs(value) if is_finite(value) else 0.0)
             terms = plus(terms, 1.0 if (value != 0.0) | (error != 0.0) else 0.0)
             strays = plus(strays, 0.0 if is_finite(value) else 1.0)
         # Terms rounded to this number's last place add up exactly in any order, and leave so little
@@ -88,6 +90,8 @@ def summariser(term: Term) -> Callable[[Any, int, int, Rounding], Summary]:
 def bounded(s: Summary, times: float, scatters: bool, r: Rounding) -> Number:
     """The sum of terms that come so many `times` over."""
     size, terms, errors = s[SIZE] * times, s[TERMS] * times, s[ERRORS] * times
+    if size > max(r[HUGE], _LEAST_ACCUMULATOR) and terms > 1.0:
+        return s[TOTAL] * times, UNKNOWN  # In some order, a partial sum may overflow.
     if s[STRAYS] > 0.0:
         return certain(s[TOTAL], errors)
     total = (s[TOTAL] + s[LOST]) * times

@@ -16,16 +16,19 @@ from ..primitives.arithmetic import (
 )
 from ..primitives.casts import as_pairs
 from ..primitives.extremes import extreme_of_rows, slope_of_extreme
+from ..primitives.kinks import kinked
 from ..primitives.movement import reshape
 from ..primitives.reductions import sum_over
-from ..primitives.selection import maximum, minimum, nonzero, where
-from ..readings import alternative
+from ..primitives.selection import maximum, minimum, negation, nonzero, where
+from ..readings import alternative, without_derivatives
 from ..rules import SIZES, Cause, require
 from ..tensor import Tensor
 
 NO_IDENTITY = Cause("an infinite or negative p has no norm of nothing", rf"{SIZES}|empty|identity")
 
-_EUCLIDEAN_RULES = (lambda g, norm, x: multiply(g, fraction(x, norm)),)
+_EUCLIDEAN_RULES = kinked(
+    lambda norm, x: negation(nonzero(norm)), lambda g, norm, x: multiply(g, fraction(x, norm))
+)
 
 
 def euclidean_norm(x: Tensor, axes: Sequence[int], noise: Tensor | None = None) -> Tensor:
@@ -39,6 +42,8 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
     """sum(|x| ** p) ** (1 / p) along the last axis, which is kept. Each zero has slope 0."""
     last = [x.ndim - 1]
     require(x.shape[-1] or 0 <= p < math.inf, NO_IDENTITY)
+    if not x.shape[-1]:
+        without_derivatives("second", "forward")  # The norm is 0, a kink that no element marks.
     if x.dtype.is_complex:
         x = reshape(euclidean_norm(as_pairs(x), [x.ndim]), x.shape)
     if p == 2:
@@ -65,7 +70,8 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
             return multiply(multiply(slope, g), scale)
         return multiply(slope, multiply(g, scale))
 
-    return power(sum_over(power(sizes, p), last), 1 / p).derived((x,), (rule,))
+    rules = kinked(lambda norm, x: negation(nonzero(x if p < 2 else norm)), rule)
+    return power(sum_over(power(sizes, p), last), 1 / p).derived((x,), rules)
 
 
 def _count(x: Tensor) -> Tensor:

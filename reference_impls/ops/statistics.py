@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ..primitives.arithmetic import approximate, divide, multiply, subtract
 from ..primitives.casts import complex_operand
+from ..primitives.complexes import modulus
 from ..primitives.movement import drop_axes, reshape
 from ..primitives.reductions import count_over, mean_over, sum_over
+from ..primitives.selection import equal, unknown_where
 from ..readings import alternative
 from ..rules import NOT_INEXACT, axes_of, require
 from ..tensor import Tensor
 from .norms import euclidean_norm
+from .reductions import Dims, mean
 from .registry import Reference, reference
-
-Dims = int | Sequence[int] | None
 
 
 def _spread(measure: Callable[[Tensor, list[int], float], Tensor]) -> Reference:
@@ -61,3 +62,25 @@ def var(deviations: Tensor, axes: list[int], freedom: float) -> Tensor:
 def std(deviations: Tensor, axes: list[int], freedom: float) -> Tensor:
     norm = euclidean_norm(deviations, axes)
     return divide(norm, approximate(math.sqrt(freedom), norm.dtype))
+
+
+def _with_mean(spread: Reference) -> Reference:
+    def op(
+        input: Tensor,
+        dim: Dims = None,
+        unbiased: bool | None = None,
+        keepdim: bool = False,
+        *,
+        correction: float | None = 1,
+    ) -> list[Tensor]:
+        measure = spread(input, dim, unbiased, keepdim, correction=correction)
+        assert isinstance(measure, Tensor)
+        centre = mean(input, dim, keepdim)
+        # Welford's update, which gives both in one pass, turns an infinite mean into NaN.
+        return [measure, unknown_where(equal(modulus(centre.detached()), math.inf), centre)]
+
+    return op
+
+
+reference("var_mean")(_with_mean(var))
+reference("std_mean")(_with_mean(std))

@@ -1,0 +1,76 @@
+"""Covariance and correlation of the rows of a matrix."""
+
+from __future__ import annotations
+
+from ...protocol.dtypes import Category, bool_
+from ..primitives.arithmetic import divide, multiply, square_root, subtract
+from ..primitives.casts import cast
+from ..primitives.complexes import real_part
+from ..primitives.contraction import adjoint, matrix_product
+from ..primitives.indexing import places_of, take
+from ..primitives.movement import reshape
+from ..primitives.reductions import sum_over
+from ..promotion import result_type, to_inexact
+from ..rules import NOT_FLOATING, NOT_INTEGRAL, WRONG_RANK, WRONG_SHAPE, Cause, require
+from ..tensor import Tensor, full
+from .clamps import clamp_min
+from .distances import BOOL_OPERAND
+from .registry import reference
+
+NEGATIVE_WEIGHT = Cause("a weight is negative", r"negative", in_values=True)
+NO_WEIGHT = Cause("the weights sum to zero", r"zero", in_values=True)
+
+
+def _require_weights(weights: Tensor, count: int) -> None:
+    require(weights.ndim <= 1, WRONG_RANK)
+    require(weights.size == count, WRONG_SHAPE._replace(keywords=rf"{WRONG_SHAPE.keywords}|numel"))
+    require((weights.values >= 0).all(), NEGATIVE_WEIGHT)
+
+
+def _covariances(
+    input: Tensor, correction: int, fweights: Tensor | None, aweights: Tensor | None
+) -> Tensor:
+    require(input.ndim <= 2, WRONG_RANK)
+    require(input.dtype is not bool_, BOOL_OPERAND)
+    require(not fweights or fweights.dtype.category is Category.INTEGER, NOT_INTEGRAL)
+    require(not aweights or aweights.dtype.category is Category.FLOAT, NOT_FLOATING)
+    dtype = to_inexact(result_type(input, aweights))
+    x = reshape(cast(input, dtype, may_stay_wide=True), (1, 1, *input.shape)[-2:])
+    weights = analytic = full((1, x.shape[1]), 1, dtype.real)
+    for given in filter(None, (fweights, aweights)):
+        _require_weights(given, x.shape[1])
+        factor = reshape(cast(given, dtype.real, may_stay_wide=True), weights.shape)
+        weights, analytic = multiply(weights, factor), factor if given is aweights else analytic
+    total, share = sum_over(weights, [1]), full((), 1, dtype.real)
+    require(not (fweights or aweights) or total.values.item(), NO_WEIGHT)
+    if aweights and correction:
+        share = divide(sum_over(multiply(weights, analytic), [1]), total)
+    freedom = subtract(total, multiply(share, correction))
+    weights = cast(weights, dtype)
+    deviations = subtract(x, divide(sum_over(multiply(x, weights), [1]), cast(total, dtype)))
+    products = matrix_product(multiply(deviations, weights), adjoint(deviations))
+    return divide(products, cast(clamp_min(freedom, 0), dtype))
+
+
+def _squeezed(matrix: Tensor) -> Tensor:
+    return reshape(matrix, ()) if matrix.size == 1 else matrix
+
+
+@reference("cov")
+def cov(
+    input: Tensor,
+    *,
+    correction: int = 1,
+    fweights: Tensor | None = None,
+    aweights: Tensor | None = None,
+) -> Tensor:
+    return _squeezed(_covariances(input, correction, fweights, aweights))
+
+
+@reference("corrcoef")
+def corrcoef(input: Tensor) -> Tensor:
+    """Clipping to [-1, 1] only removes rounding errors, but may stop a gradient that is near 0."""
+    c = _covariances(input, 1, None, None)
+    count = c.shape[0]
+    spreads = cast(square_root(real_part(take(c, places_of((count,), (count + 1,))))), c.dtype)
+    return _squeezed(divide(divide(c, reshape(spreads, (count, 1))), spreads))

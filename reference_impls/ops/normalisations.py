@@ -1,0 +1,273 @@
+"""The layers that rescale activations by their own statistics."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...protocol.arrays import Shape
+from ...protocol.dtypes import Category, DType, bool_, float32
+from ..primitives.arithmetic import (
+    add,
+    approximate,
+    divide,
+    multiply,
+    power,
+    square_root,
+    subtract,
+)
+from ..primitives.casts import cast
+from ..primitives.indexing import gather
+from ..primitives.movement import extend, reshape, resized
+from ..primitives.reductions import count_over, mean_over
+from ..primitives.rows import with_bounds
+from ..primitives.selection import unknown_where
+from ..readings import HEADROOM, allow_refusal, current
+from ..rules import (
+    NOT_FLOATING,
+    SIZES,
+    UNEQUAL_DTYPES,
+    WRONG_RANK,
+    WRONG_SHAPE,
+    Cause,
+    Unspecified,
+    require,
+)
+from ..tensor import Tensor, full
+from .registry import reference
+
+WRONG_TAIL = Cause(
+    "normalized_shape is not the input's last dims", SIZES, ("RuntimeError", "ValueError")
+)
+INDIVISIBLE = Cause("num_groups does not divide the channels", r"group|divis", WRONG_TAIL.classes)
+LONE_VALUE = Cause("there is one value to take statistics of", r"more than 1|one", ("ValueError",))
+NO_STATISTICS = Cause("the running statistics are missing", r"running|mean|var")
+HALF_STATISTICS = Cause("only one running statistic is given", r"running|mean|var", ("ValueError",))
+BAD_EPS = Cause("eps is negative, or 0 in training", r"eps", ("ValueError",))
+BAD_SIZE = Cause("size is not positive", r"size")
+
+
+def _widened(x: Tensor, shape: Shape, *state: Tensor | None) -> Tensor:
+    """x in the dtype of the layer's state, which has this shape and may widen a half type."""
+    require(x.dtype.category is Category.FLOAT, NOT_FLOATING)
+    require(all(y.shape == shape for y in state if y), WRONG_SHAPE)
+    dtypes = {y.dtype for y in state if y}
+    is_mixed = x.dtype.is_half and dtypes == {float32}
+    require(is_mixed or dtypes <= {x.dtype}, UNEQUAL_DTYPES)
+    return cast(x, float32) if is_mixed else x
+
+
+def _moments(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """The mean, the deviations from it, and the biased variance."""
+    mean = mean_over(x, axes)
+    deviations = _centred(x, mean)
+    return mean, deviations, mean_over(multiply(deviations, deviations), axes)
+
+
+def _centred(x: Tensor, mean: Tensor) -> Tensor:
+    """The mean is rounded, as kernels may scale it before they subtract it."""
+    return subtract(x, multiply(mean, 1.0))
+
+
+def _accumulator(dtype: DType) -> DType:
+    return float32 if dtype.is_half else dtype
+
+
+def _inverse_deviation(variance: Tensor, eps: float, count: int = 1) -> Tensor:
+    dtype = variance.dtype
+    y = divide(full((), 1, dtype), square_root(add(variance, approximate(eps, dtype))))
+    if eps > 0:
+        # No rounding makes a variance negative, so a constant row never excuses a NaN.
+        is_bounded = np.isfinite(variance.values + variance.bounds if variance.bounds.size else 0.0)
+        y = with_bounds(y, np.where(is_bounded, np.minimum(y.bounds, eps**-0.5), y.bounds))
+    if not current.get().reading.underflow:
+        return y
+    # An overflowed variance leaves the bias, which is not among what that reading excuses.
+    overflows = variance.values > _accumulator(dtype).max / HEADROOM / max(count, 1)
+    return unknown_where(Tensor(bool_, y.shape, overflows), y)
+
+
+def _standardised(x: Tensor, axes: Sequence[int], eps: float) -> list[Tensor]:
+    """With the mean and the inverse standard deviation."""
+    mean, deviations, variance = _moments(x, axes)
+    scale = _inverse_deviation(variance, eps, count_over(x, axes))
+    return [multiply(deviations, scale), mean, scale]
+
+
+def _affine(y: Tensor, weight: Tensor | None, bias: Tensor | None, shape: Shape) -> Tensor:
+    if weight:
+        # Kernels may apply it to the input and to the mean apart, where infinities cancel.
+        is_infinite = Tensor(bool_, shape, np.isinf(weight.values))
+        y = unknown_where(is_infinite, multiply(y, reshape(weight, shape)))
+    return add(y, reshape(bias, shape)) if bias else y
+
+
+def _last_axes(x: Tensor, shape: Shape) -> range:
+    require(shape and x.shape[-len(shape) :] == shape, WRONG_TAIL)
+    return range(x.ndim - len(shape), x.ndim)
+
+
+@reference("native_layer_norm")
+def native_layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None,
+    bias: Tensor | None,
+    eps: float,
+) -> list[Tensor]:
+    """With the mean and the inverse standard deviation, which pass no gradient on."""
+    shape = tuple(normalized_shape)
+    axes, x = _last_axes(input, shape), _widened(input, shape, weight, bias)
+    if x is not input:
+        allow_refusal()  # PyTorch mixes dtypes here only on the CPU.
+    y, mean, scale = _standardised(x, axes, eps)
+    # Welford's update turns an infinite mean into NaN. Nothing is said of the mean of nothing.
+    is_free = Tensor(bool_, mean.shape, np.isinf(mean.values) | (0 in shape))
+    statistics = [unknown_where(is_free, statistic.detached()) for statistic in (mean, scale)]
+    return [cast(_affine(y, weight, bias, shape), input.dtype, may_stay_wide=True), *statistics]
+
+
+@reference("nn.functional.layer_norm")
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    return native_layer_norm(input, normalized_shape, weight, bias, eps)[0]
+
+
+@reference("nn.functional.rms_norm")
+def rms_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    eps: float | None = None,
+) -> Tensor:
+    """By default, eps is the machine epsilon of float32 or, for that dtype, float64."""
+    shape = tuple(normalized_shape)
+    if input.dtype.is_complex or (
+        weight and weight.dtype not in (input.dtype, _accumulator(input.dtype))
+    ):
+        raise Unspecified("nothing documents complex inputs, or a weight of another precision")
+    axes, x = _last_axes(input, shape), _widened(input, shape, weight)
+    eps = 2 * _accumulator(x.dtype).roundoff if eps is None else eps
+    y = multiply(x, _inverse_deviation(mean_over(multiply(x, x), axes), eps))
+    y = multiply(y, weight) if weight else y
+    return cast(y, input.dtype, may_stay_wide=True)
+
+
+def _channels(x: Tensor) -> Shape:
+    """The shape in which a number for each channel broadcasts."""
+    return x.shape[1:2] + (1,) * (x.ndim - 2)
+
+
+@reference("nn.functional.group_norm")
+def group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    require(input.ndim >= 2, WRONG_RANK)
+    require(num_groups > 0 and input.shape[1] % num_groups == 0, INDIVISIBLE)
+    x = _widened(input, input.shape[1:2], weight, bias)
+    shape = (x.shape[0], num_groups, math.prod(x.shape[1:]) // num_groups)
+    if x is not input or shape[0] * shape[2] == 1:
+        allow_refusal()  # PyTorch mixes dtypes only on the CPU, and refuses a lone value.
+    y = reshape(_standardised(reshape(x, shape), [2], eps)[0], x.shape)
+    return cast(_affine(y, weight, bias, _channels(x)), input.dtype, may_stay_wide=True)
+
+
+def _by_channel(
+    input: Tensor,
+    running: Sequence[Tensor | None],
+    weight: Tensor | None,
+    bias: Tensor | None,
+    axes: Sequence[int] | None,
+    momentum: float,
+    eps: float,
+) -> Tensor | list[Tensor]:
+    """By statistics along `axes`, to which the running ones then move. With None, by those."""
+    x, kept = _widened(input, input.shape[1:2], *running, weight, bias), [y for y in running if y]
+    require(axes is not None or len(kept) == 2, NO_STATISTICS)
+    require(len(kept) != 1, HALF_STATISTICS)
+    shape, count = _channels(x), count_over(x, axes or ())
+    if axes is None:
+        mean, variance = (reshape(y, shape) for y in kept)
+        deviations = _centred(x, mean)
+    else:
+        require(count != 1, LONE_VALUE)
+        mean, deviations, variance = _moments(x, axes)
+        if kept and x.size:
+            unbiased = multiply(variance, approximate(count / (count - 1), x.dtype))
+            kept = [_moved_to(*pair, momentum) for pair in zip(kept, (mean, unbiased), strict=True)]
+    y = _affine(multiply(deviations, _inverse_deviation(variance, eps, count)), weight, bias, shape)
+    y = cast(y, input.dtype, may_stay_wide=True)
+    return [y, *kept] if kept else y
+
+
+def _moved_to(running: Tensor, statistic: Tensor, momentum: float) -> Tensor:
+    statistic = statistic.detached()
+    # Welford's update turns an infinite mean into NaN.
+    statistic = unknown_where(Tensor(bool_, statistic.shape, np.isinf(statistic.values)), statistic)
+    share, target = approximate(momentum, running.dtype), mean_over(statistic, [0])
+    rest = subtract(full((), 1, running.dtype), share)
+    return add(multiply(running, rest), multiply(reshape(target, running.shape), share))
+
+
+@reference("nn.functional.batch_norm")
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor | list[Tensor]:
+    require(eps > 0 or (eps == 0 and not training), BAD_EPS)
+    require(input.ndim >= 2, WRONG_RANK.raised_as("ValueError", "IndexError", "RuntimeError"))
+    axes = [0, *range(2, input.ndim)] if training else None
+    return _by_channel(input, (running_mean, running_var), weight, bias, axes, momentum, eps)
+
+
+@reference("nn.functional.instance_norm")
+def instance_norm(
+    input: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor | list[Tensor]:
+    require(input.ndim >= 2, WRONG_RANK.raised_as("ValueError", "IndexError", "RuntimeError"))
+    axes = range(2, input.ndim) if use_input_stats else None
+    return _by_channel(input, (running_mean, running_var), weight, bias, axes, momentum, eps)
+
+
+@reference("nn.functional.local_response_norm")
+def local_response_norm(
+    input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """input / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
+    require(input.ndim >= 3, WRONG_RANK.raised_as("ValueError"))
+    if not input.size:
+        return input
+    require(size > 0, BAD_SIZE)
+    if input.dtype.category is not Category.FLOAT or min(alpha, k) < 0 or beta == 0:
+        raise Unspecified("only floats, and a power of what is not negative, are covered")
+    channels, dtype = input.shape[1], input.dtype
+    squares = extend(multiply(input, input), 1, size // 2, (size - 1) // 2, 0)
+    windows = gather(squares, 1, (np.arange(size)[:, None] + np.arange(channels)).ravel())
+    windows = reshape(windows, (input.shape[0], *resized(input.shape, 0, size)))
+    means = reshape(mean_over(windows, [1]), input.shape)
+    base = add(multiply(means, approximate(alpha, dtype)), approximate(k, dtype))
+    return divide(input, power(base, beta))
