@@ -16,6 +16,8 @@ from ..draw import Arguments, Draw
 from ..mistakes import in_dtype
 from ..values import scattered
 
+Domain = tuple[float, float]
+
 STYLES = ("method", "in-place", "out")
 
 
@@ -44,21 +46,33 @@ def _with_components(real: np.ndarray, imaginary: np.ndarray, swapped: np.ndarra
     return np.where(swapped[:, None], pairs[:, ::-1], pairs).ravel().view(np.complex128)
 
 
-def pointwise_input(d: Draw, landmarks: Sequence[float] = ()) -> Array:
+def _folded(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Into a domain that has a lower end. Those that lie in it, or are not finite, stay."""
+    is_outside = np.isfinite(values) & ((values < low) | (values > high))
+    beyond = np.abs(np.where(is_outside, values, 0.0))
+    return np.where(is_outside, low + beyond % (high - low), values)
+
+
+def pointwise_input(
+    d: Draw, landmarks: Sequence[float] = (), domain: Domain | None = None
+) -> Array:
     """Values of the theme's kind, or near the function's kinks, poles and edges, or the dtype's.
 
-    Complex ones often lie on an axis, as branch cuts do, with a zero of either sign.
+    Real ones mostly lie in its domain. Complex ones often lie on an axis, as branch cuts do, with
+    a zero of either sign.
     """
     c, dtype, shape = d.content, d.dtype, d.shape(0, 5)
     how = c.below(10) if dtype.inexact and d.size != "invalid" else 0
     points = _range_edges(dtype.real) if how == 9 else landmarks if how >= 7 else ()
     on_axes = dtype.is_complex and how >= 6 and c.chance(70)
 
+    folds = domain and dtype.inexact and not dtype.is_complex and c.chance(80)
+
     def moved(values: np.ndarray) -> np.ndarray:
         count, flat = values.size, values.ravel()
         along = _around(d, points, count, dtype.real) if points else flat.real
         if not dtype.is_complex:
-            return along
+            return _folded(along, *domain) if domain and folds else along
         across = c.normals(count) * (0.0 if on_axes else 1.0)
         return _with_components(along, across, c.normals(count) > 0)
 
@@ -66,7 +80,7 @@ def pointwise_input(d: Draw, landmarks: Sequence[float] = ()) -> Array:
         d.triggers.add("range edges" if how == 9 else "landmarks")
     if on_axes:
         d.triggers.add("on an axis")
-    return d.tensor(shape, transform=moved if points or on_axes else None)
+    return d.tensor(shape, transform=moved if points or on_axes or folds else None)
 
 
 def pointwise(
@@ -75,6 +89,7 @@ def pointwise(
     dtypes: Sequence[DType] = ALL,
     invalid: Sequence[DType] = (),
     landmarks: Sequence[float] | Callable[[Arguments], Sequence[float]] = (),
+    domain: Domain | None = None,
     options: Generator | None = None,
     mistakes: Sequence[Generator] = (),
     **fields: Any,
@@ -87,7 +102,7 @@ def pointwise(
     def generate(d: Draw) -> Arguments:
         others = options(d) if options else {}
         points = landmarks(op.signature.defaults | others) if callable(landmarks) else landmarks
-        return {"input": pointwise_input(d, points), **others}
+        return {"input": pointwise_input(d, points, domain), **others}
 
     valid = [dtype for dtype in dtypes if dtype not in invalid]
     mistakes = [*mistakes, *([in_dtype(invalid)] if invalid else [])]

@@ -60,7 +60,7 @@ def complex_sqrt(z: Any) -> Any:
 
 
 @device_function
-def turned(z: Any, way: float) -> Any:
+def _turned(z: Any, way: float) -> Any:
     """z times i, or times -i if `way` is -1."""
     return complex(-way * z.imag, way * z.real)
 
@@ -95,9 +95,64 @@ def complex_tanh(z: Any) -> Any:
 
 @device_function
 def complex_sin(z: Any) -> Any:
-    return turned(complex_sinh(turned(z, 1.0)), -1.0)
+    return _turned(complex_sinh(_turned(z, 1.0)), -1.0)
 
 
 @device_function
 def complex_cos(z: Any) -> Any:
-    return complex_cosh(turned(z, 1.0))
+    return complex_cosh(_turned(z, 1.0))
+
+
+@device_function
+def complex_tan(z: Any) -> Any:
+    return _turned(complex_tanh(_turned(z, 1.0)), -1.0)
+
+
+@device_function
+def _roots(z: Any) -> tuple[Any, Any]:
+    """sqrt(1 - z) and sqrt(1 + z), from which Kahan gets the inverse sines without cancelling."""
+    return complex_sqrt(complex(1.0 - z.real, -z.imag)), complex_sqrt(complex(1.0 + z.real, z.imag))
+
+
+@device_function
+def complex_asin(z: Any) -> Any:
+    a, b = _roots(z)
+    real = math.atan2(z.real, a.real * b.real - a.imag * b.imag)
+    return complex(real, math.asinh(a.real * b.imag - a.imag * b.real))
+
+
+@device_function
+def complex_acos(z: Any) -> Any:
+    a, b = _roots(z)
+    return complex(2.0 * math.atan2(a.real, b.real), math.asinh(a.imag * b.real - a.real * b.imag))
+
+
+@device_function
+def complex_asinh(z: Any) -> Any:
+    return _turned(complex_asin(_turned(z, 1.0)), -1.0)
+
+
+@device_function
+def complex_acosh(z: Any) -> Any:
+    angle = complex_acos(z)
+    return complex(abs(angle.imag), math.copysign(angle.real, z.imag))
+
+
+@device_function
+def complex_atanh(z: Any) -> Any:
+    """log((1 + z) / (1 - z)) / 2, which is odd."""
+    x, y = abs(z.real), z.imag
+    to_pole = math.hypot(1.0 - x, y)
+    if to_pole < 0.5:
+        real = 0.5 * (math.log(math.hypot(1.0 + x, y)) - math.log(to_pole))
+    else:
+        real = 0.25 * math.log1p(4.0 * (x / to_pole) / to_pole)
+    scale = max(1.0, to_pole)
+    cosine = (1.0 - x) / scale * ((1.0 + x) / scale) - y / scale * (y / scale)
+    angle = math.atan2(2.0 * (y / scale / scale), cosine)
+    return complex(math.copysign(real, z.real), 0.5 * angle)
+
+
+@device_function
+def complex_atan(z: Any) -> Any:
+    return _turned(complex_atanh(_turned(z, 1.0)), -1.0)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...protocol.dtypes import COMPLEXES, Category, DType, float32
+from ...protocol.dtypes import COMPLEXES, Category, DType, bool_, float32
 from ..kernels.devices import COMPLEX, INTEGER, REAL, empty
 from ..kernels.errors import UNKNOWN, is_finite, rounded, stored
 from ..kernels.launch import Integers, Reals, Values, device_function, kernel
@@ -64,6 +64,37 @@ def _wrap_integer(i: int, y: Integers, x: Integers, lowest: int, mask: int) -> N
     y[i] = ((x[i] - lowest) & mask) + lowest
 
 
+@kernel()
+def _cut_to_integer(
+    i: int, y: Integers, ey: Reals, x: Reals, ex: Reals, low: float, end: float
+) -> None:
+    """Nothing is specified outside [low, end). An inexact x may be cut on either side of a jump."""
+    value, error = stored(x, ex, i)
+    size = np.floor(abs(value))
+    whole = math.copysign(size, value)
+    doubt = max(np.floor(abs(value) + error) - size, size - np.floor(max(abs(value) - error, 0.0)))
+    is_inside = low <= whole < end and error < math.inf
+    y[i], ey[i] = int(whole) if is_inside else 0, doubt if is_inside else UNKNOWN
+
+
+@kernel(REAL, INTEGER, COMPLEX)
+def _is_nonzero(i: int, y: Integers, ey: Reals, x: Values, ex: Reals) -> None:
+    value, error = stored(x, ex, i)
+    y[i] = 0 if value == 0 else 1
+    ey[i] = 1.0 if error > 0.0 and not abs(value) > error else 0.0
+
+
+def _made_whole(x: Tensor, dtype: DType) -> Tensor:
+    values, bounds = empty(x.size, INTEGER), empty(x.size)
+    if dtype is bool_:
+        _is_nonzero(x.size, values, bounds, x.values, flushable_bounds(x))
+    else:
+        _cut_to_integer(
+            x.size, values, bounds, x.values, x.bounds, float(dtype.min), float(dtype.max + 1)
+        )
+    return Tensor(dtype, x.shape, values, bounds if bounds.any() else EXACT)
+
+
 def holds(dtype: DType, other: DType) -> bool:
     """Whether every value of `other` is one of `dtype`."""
     return (
@@ -79,12 +110,14 @@ _CAST_RULES = (lambda g, y, x: cast(as_stored(g), x.dtype, may_stay_wide=True),)
 
 
 def cast(x: Tensor, dtype: DType, *, may_stay_wide: bool = False) -> Tensor:
-    """x in another dtype, never from inexact to integer.
+    """x in another dtype. An integer wraps, and a fraction or an imaginary part is cut off.
 
     Arithmetic `may_stay_wide`: it can use an operand as it was, so rounding it is only allowed.
     """
     if dtype is x.dtype:
         return x
+    if dtype is bool_ or (x.dtype.category is Category.FLOAT and not dtype.inexact):
+        return _made_whole(x, dtype)
     if x.dtype.is_complex:
         pairs = as_pairs(x)
         if dtype.is_complex:
@@ -170,6 +203,19 @@ def as_stored(x: Tensor, *, only_finite: bool = False) -> Tensor:
     if x.bounds is EXACT or not x.dtype.inexact:
         return x
     return _stored(x, only_finite, context.roundings[x.dtype])
+
+
+def unrounded(y: Tensor, x: Tensor) -> Tensor:
+    """A new result of x, to be compared bit for bit if it has no error: its zeros have signs.
+
+    An exact tensor has no lenient reading, so one that flushing x could change stays as it is.
+    """
+    if y.bounds is not EXACT and not y.bounds.any():
+        sizes = np.abs(x.values.view(REAL)) if x.dtype.inexact else np.empty(0)
+        least = min(x.dtype.smallest_normal, float32.smallest_normal)
+        if not ((sizes > 0) & (sizes < least)).any():
+            y.bounds = EXACT
+    return y
 
 
 def as_saved(x: Tensor) -> Tensor:

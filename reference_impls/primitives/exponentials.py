@@ -15,13 +15,15 @@ from ..kernels.elementary import exp_of, log_of
 from ..kernels.errors import UNKNOWN, Number, certain, is_finite, rounded, rounded_nonzero
 from ..readings import Rounding
 from ..tensor import Tensor, full
-from .arithmetic import add, divide, multiply, negate, subtract
+from .arithmetic import add, approximate, divide, multiply, negate, subtract
 from .casts import as_saved
 from .maps import unary
 from .smooth import analytic, over, smooth, times
 
+_LN2 = math.log(2.0)
 
-@unary(lambda g, y, x: times(g, y), name="exp", on_complex=analytic(complex_exp, reach=1.0))
+
+@unary(lambda g, y, x: times(g, y), name="exp", on_complex=analytic(complex_exp))
 def exp(x: float, error: float, r: Rounding) -> Number:
     value = exp_of(x)
     if not is_finite(x):
@@ -65,6 +67,15 @@ def log1p(x: float) -> float:
 def sqrt(x: float) -> float:
     """NaN below 0. `square_root` is sharper for what no rounding can make negative."""
     return math.sqrt(x)
+
+
+@smooth(lambda g, y, x: multiply(multiply(g, y), approximate(_LN2, y.dtype)), name="exp")
+def _real_exp2(x: float) -> float:
+    return 2.0**x
+
+
+def exp2(x: Tensor) -> Tensor:
+    return exp(multiply(x, approximate(_LN2, x.dtype))) if x.dtype.is_complex else _real_exp2(x)
 
 
 def _sigmoid_rule(g: Tensor, y: Tensor, _: Tensor) -> Tensor:

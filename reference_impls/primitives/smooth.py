@@ -44,13 +44,14 @@ def smooth(
     name: str = "",
     domain: tuple[float, float] = (-math.inf, math.inf),
     reach: float = math.inf,
+    swing: float = UNKNOWN,
     roundings: float = 2.0,
     on_complex: ComplexFunction | None = None,
 ) -> Callable[[Callable[[float], float]], Unary]:
     """From `function(x)`, which is NaN outside the `domain` and has no pole inside it.
 
-    Nothing is known once an operand's error exceeds `reach`, past which the function may turn
-    twice. Two `roundings` are at least 4 ULPs, which is what GPU libraries promise.
+    Where an operand's error exceeds `reach`, the function may turn twice, and move by `swing`.
+    Two `roundings` are at least 4 ULPs, which is what GPU libraries promise.
     """
     low, high = domain
 
@@ -61,21 +62,23 @@ def smooth(
                 to_edge = min(abs(x - low), abs(x - high))
                 if error <= abs(x) * r[INPUT]:  # Rounding an input never takes it past an edge.
                     error = min(error, to_edge / 2)
-                if error > min(to_edge, reach) or error == to_edge > 0.0 and value != value:
+                if error > to_edge or (error == to_edge and value != value):
                     return value, UNKNOWN
+                if reach < error < math.inf:
+                    return value, swing
                 spread = max(abs(function(x - error) - value), abs(function(x + error) - value))
             if not error < math.inf or not (is_finite(value) or low < x < high):
                 return certain(value, error)
             return value, _bound(abs(value), spread, roundings, 0.0 < abs(x) < math.inf, r)
 
-        variant = on_complex and analytic(on_complex, reach=reach)
+        variant = on_complex and analytic(on_complex)
         build_unary = unary(rule, name=name, on_complex=variant)
         return build_unary(named_after(device_function(function), bounded))
 
     return build
 
 
-def analytic(function: ComplexFunction, reach: float = math.inf) -> Callable[..., Any]:
+def analytic(function: ComplexFunction) -> Callable[..., Any]:
     """What `unary` takes as `on_complex`, from `function(z)`.
 
     Either side is legal where an inexact operand straddles a branch cut. An input never does, as
@@ -84,7 +87,7 @@ def analytic(function: ComplexFunction, reach: float = math.inf) -> Callable[...
 
     def bounded(z: Any, error: float, r: Rounding) -> Number:
         value, spread = function(z), 0.0
-        if not (error < reach and is_finite(abs(value))):
+        if not (error < math.inf and is_finite(abs(value))):
             return value, UNKNOWN
         is_input = error <= abs(z) * r[INPUT]
         across = min(error, abs(z.real) * r[INPUT]) if is_input else error
@@ -94,6 +97,8 @@ def analytic(function: ComplexFunction, reach: float = math.inf) -> Callable[...
             imaginary = z.imag + up if corner & 2 and up > 0.0 else z.imag - up
             gap = abs(function(complex(real, imaginary)) - value)
             spread = max(spread, gap) if gap == gap else UNKNOWN
+        if spread > max(1.0, abs(value) / 1024):  # So wide a range may hold a singularity.
+            return value, UNKNOWN
         return value, _bound(abs(value), spread, 2.0, abs(z) > 0.0, r)
 
     return named_after(device_function(function), bounded)

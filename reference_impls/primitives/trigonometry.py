@@ -7,7 +7,20 @@ from __future__ import annotations
 
 import math
 
-from ..kernels.complex_functions import complex_cos, complex_sin, complex_tanh
+from ..kernels.complex_functions import (
+    complex_acos,
+    complex_acosh,
+    complex_asin,
+    complex_asinh,
+    complex_atan,
+    complex_atanh,
+    complex_cos,
+    complex_cosh,
+    complex_sin,
+    complex_sinh,
+    complex_tan,
+    complex_tanh,
+)
 from ..kernels.errors import (
     Number,
     certain,
@@ -20,24 +33,37 @@ from ..readings import INNER, Rounding
 from ..tensor import Tensor, full
 from .arithmetic import add, divide, multiply, negate, subtract
 from .casts import as_saved
+from .exponentials import sqrt
 from .maps import binary
-from .smooth import smooth, times
+from .smooth import over, smooth, times
+
+_UNIT = (-1.0, 1.0)
 
 
 def _square(x: Tensor) -> Tensor:
     return multiply(x, x)
 
 
+def _one_plus_square(x: Tensor) -> Tensor:
+    return add(_square(x), 1.0)
+
+
 def _one_minus_square(x: Tensor) -> Tensor:
     return negate(subtract(_square(x), 1.0))
 
 
-@smooth(lambda g, y, x: times(g, cos(x)), name="sin", reach=1.0, on_complex=complex_sin)
+@smooth(lambda g, y, x: times(g, cos(x)), name="sin", reach=1.0, swing=2.0, on_complex=complex_sin)
 def sin(x: float) -> float:
     return math.sin(x)
 
 
-@smooth(lambda g, y, x: times(g, negate(sin(x))), name="cos", reach=1.0, on_complex=complex_cos)
+@smooth(
+    lambda g, y, x: times(g, negate(sin(x))),
+    name="cos",
+    reach=1.0,
+    swing=2.0,
+    on_complex=complex_cos,
+)
 def cos(x: float) -> float:
     return math.cos(x)
 
@@ -47,6 +73,77 @@ def cos(x: float) -> float:
 )
 def tanh(x: float) -> float:
     return math.tanh(x)
+
+
+@smooth(
+    lambda g, y, x: times(g, _one_plus_square(as_saved(y))),
+    name="tan",
+    reach=1.0,
+    on_complex=complex_tan,
+)
+def tan(x: float) -> float:
+    """Of an input: a computed operand's error might reach across a pole."""
+    return math.tan(x)
+
+
+@smooth(lambda g, y, x: times(g, cosh(x)), name="exp", on_complex=complex_sinh)
+def sinh(x: float) -> float:
+    return math.sinh(x)
+
+
+@smooth(lambda g, y, x: times(g, sinh(x)), name="exp", on_complex=complex_cosh)
+def cosh(x: float) -> float:
+    return math.cosh(x)
+
+
+def _arcsine_rule(g: Tensor, _: Tensor, x: Tensor) -> Tensor:
+    return over(g, sqrt(_one_minus_square(x)))
+
+
+@smooth(_arcsine_rule, name="asin", domain=_UNIT, on_complex=complex_asin)
+def arcsin(x: float) -> float:
+    return math.asin(x)
+
+
+@smooth(
+    lambda g, y, x: _arcsine_rule(negate(g), y, x),
+    name="asin",
+    domain=_UNIT,
+    on_complex=complex_acos,
+)
+def arccos(x: float) -> float:
+    return math.acos(x)
+
+
+@smooth(lambda g, y, x: over(g, _one_plus_square(x)), name="atan", on_complex=complex_atan)
+def arctan(x: float) -> float:
+    return math.atan(x)
+
+
+@smooth(lambda g, y, x: over(g, sqrt(_one_plus_square(x))), name="log", on_complex=complex_asinh)
+def arcsinh(x: float) -> float:
+    return math.asinh(x)
+
+
+def _arccosh_rule(g: Tensor, _: Tensor, x: Tensor) -> Tensor:
+    if x.dtype.is_complex:  # The root of the product would be on another branch left of 0.
+        return over(g, multiply(sqrt(add(x, 1.0)), sqrt(subtract(x, 1.0))))
+    return over(g, sqrt(subtract(_square(x), 1.0)))
+
+
+@smooth(_arccosh_rule, name="log", domain=(1.0, math.inf), on_complex=complex_acosh)
+def arccosh(x: float) -> float:
+    return math.acosh(x)
+
+
+@smooth(
+    lambda g, y, x: over(g, _one_minus_square(x)),
+    name="log",
+    domain=_UNIT,
+    on_complex=complex_atanh,
+)
+def arctanh(x: float) -> float:
+    return math.atanh(x)
 
 
 def _turning(g: Tensor, leg: Tensor, a: Tensor, b: Tensor) -> Tensor:
