@@ -42,6 +42,11 @@ OPS = [
     *map(_window, ("bartlett", "blackman", "cosine", "hamming", "hann", "nuttall")),
     _window("general_cosine", _weights, changed(a=([],), M=(2, 5))),
     _window("general_hamming", lambda d, _: d.optional(alpha=d.between(-5, 25) / 20)),
+    _window(
+        "kaiser",
+        lambda d, _: d.optional(beta=d.pick((5, 0.0, 0.1, 8.6, 14.0, 40.0, 95.0, 720.0))),
+        changed(beta=(-1.0,)),
+    ),
     _window("gaussian", lambda d, n: d.optional(85, std=_width(d, n)), changed(std=(0.0, -1.0))),
     _window("exponential", _decay, changed(tau=(0.0, -1.0)), changed(center=(1.0,), sym=(True,))),
 ]

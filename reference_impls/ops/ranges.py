@@ -12,8 +12,9 @@ from ..primitives.arithmetic import add, approximate, divide, multiply, subtract
 from ..primitives.casts import cast
 from ..primitives.exponentials import exp
 from ..promotion import DEFAULT_FLOAT, AnyScalar, Scalar, fits, result_type
+from ..readings import allow_refusal
 from ..rules import TYPES, WRONG_RANK, Cause, Unspecified, require
-from ..tensor import ELEMENTS, Tensor, full
+from ..tensor import ELEMENTS, Tensor, bounds_of, full
 from .creation import NEGATIVE_LENGTH
 from .registry import reference
 
@@ -111,4 +112,7 @@ def logspace(
         raise Unspecified("the base is not positive, or the exponents' dtype is not known")
     inside = dtype if dtype.inexact else float64
     powers = exp(multiply(spaced(first, last, steps, inside), approximate(math.log(base), inside)))
-    return cast(powers, dtype)
+    y = cast(powers, dtype)
+    if not dtype.inexact and (bounds_of(y) == math.inf).any():  # Some do not fit.
+        allow_refusal()
+    return y

@@ -7,7 +7,16 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from ...protocol.dtypes import Category, DType
-from ..primitives.arithmetic import absolute, add, approximate, multiply, negate, subtract
+from ..primitives.arithmetic import (
+    absolute,
+    add,
+    approximate,
+    divide,
+    multiply,
+    negate,
+    square_root,
+    subtract,
+)
 from ..primitives.exponentials import exp
 from ..primitives.trigonometry import cos
 from ..promotion import DEFAULT_FLOAT
@@ -17,6 +26,7 @@ from ..tensor import Tensor, full
 from .creation import NEGATIVE_LENGTH
 from .ranges import counting, spaced
 from .registry import reference
+from .special import i0
 
 BAD_WIDTH = Cause("the width is out of range", r"tau|std|deviation|beta|positive", ("ValueError",))
 OFF_CENTRE = Cause("a symmetric window is given a center", r"center", ("ValueError",))
@@ -116,3 +126,15 @@ def exponential(
         return exp(_scaled(absolute(x), -1 / tau))
 
     return _window(M, sym, dtype, shape) if center is None else shape(_offsets(M, center, dtype))
+
+
+@reference("signal.windows.kaiser")
+def kaiser(M: int, *, beta: float = 12.0, sym: bool = True, dtype: DType | None = None) -> Tensor:
+    require(beta >= 0, BAD_WIDTH)
+
+    def shape(x: Tensor, span: int) -> Tensor:
+        z = divide(x, span / 2)
+        height = square_root(absolute(subtract(multiply(z, z), 1.0)))
+        return divide(i0(_scaled(height, beta)), i0(approximate(beta, x.dtype)))
+
+    return _window(M, sym, dtype, shape)

@@ -9,6 +9,7 @@ from ..primitives.arithmetic import approximate, conjugate, divide, negate, subt
 from ..primitives.casts import cast, unrounded
 from ..primitives.complexes import imaginary_part, modulus, real_part
 from ..primitives.float_parts import is_nan
+from ..primitives.kinks import kinked
 from ..primitives.selection import equal, less, negation, where
 from ..primitives.trigonometry import arctan2
 from ..promotion import to_inexact
@@ -40,7 +41,7 @@ def positive(input: Tensor) -> Tensor:
 @reference("bitwise_not")
 def bitwise_not(input: Tensor) -> Tensor:
     """In two's complement it is -x - 1."""
-    require(not input.dtype.inexact, NOT_INTEGRAL)
+    require(not input.dtype.inexact, NOT_INTEGRAL.raised_as("RuntimeError", "TypeError"))
     return negation(input) if input.dtype is bool_ else subtract(negate(input), 1)
 
 
@@ -61,7 +62,8 @@ def sgn(input: Tensor) -> Tensor:
         return sign(input)
     size = modulus(input)
     is_zero = equal(size, 0.0)
-    return where(is_zero, 0.0, divide(input, cast(where(is_zero, 1.0, size), input.dtype)))
+    y = where(is_zero, 0.0, divide(input, cast(where(is_zero, 1.0, size), input.dtype)))
+    return y.detached().derived((y,), kinked(lambda *_: is_zero, lambda g, *_: g))
 
 
 @reference("angle")

@@ -71,10 +71,12 @@ def _cut_to_integer(
     """Nothing is specified outside [low, end). An inexact x may be cut on either side of a jump."""
     value, error = stored(x, ex, i)
     size = np.floor(abs(value))
-    whole = math.copysign(size, value)
     doubt = max(np.floor(abs(value) + error) - size, size - np.floor(max(abs(value) - error, 0.0)))
-    is_inside = low <= whole < end and error < math.inf
-    y[i], ey[i] = int(whole) if is_inside else 0, doubt if is_inside else UNKNOWN
+    is_inside = low <= -np.floor(error - value) and value + error < end
+    y[i], ey[i] = (
+        int(math.copysign(size, value)) if is_inside else 0,
+        doubt if is_inside else UNKNOWN,
+    )
 
 
 @kernel(REAL, INTEGER, COMPLEX)
