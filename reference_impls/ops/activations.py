@@ -15,6 +15,7 @@ from ..primitives.complexes import modulus
 from ..primitives.exponentials import exp, log, log1p, sigmoid
 from ..primitives.extremes import extreme_of_rows
 from ..primitives.gaussian import erf
+from ..primitives.kinks import kinked
 from ..primitives.movement import narrow, permute, reshape
 from ..primitives.reductions import sum_over
 from ..primitives.selection import equal, less, minimum, where
@@ -64,21 +65,32 @@ def gated(x: Tensor, gate: Tensor) -> Tensor:
     return where(equal(x, -math.inf), 0.0, y) if takes_limit else y
 
 
+def _log_sigmoid_rule(g: Tensor, _: Tensor, x: Tensor) -> Tensor:
+    """Its own slope is s (s - 1) for s = sigmoid(x) or sigmoid(-x), so either tail may cancel."""
+
+    def bend(g: Tensor, slope: Tensor, x: Tensor) -> Tensor:
+        return negate(multiply(g, multiply(subtract(sigmoid(x), 1.0), subtract(slope, 1.0))))
+
+    return multiply(g, sigmoid(negate(x.detached())).derived((x,), (bend,)))
+
+
 @reference("nn.functional.logsigmoid")
 def log_sigmoid(input: Tensor) -> Tensor:
     """min(x, 0) - log1p(exp(-|x|)), which neither overflows nor cancels."""
     x = real_only(input).detached()
     y = subtract(minimum(x, 0.0), log1p(exp(negate(absolute(x)))))
-    return y.derived((input,), (lambda g, _, x: multiply(g, sigmoid(negate(x))),))
+    return y.derived((input,), (_log_sigmoid_rule,))
 
 
 @reference("nn.functional.softplus")
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """log1p(exp(beta x)) / beta, and x itself where beta x is above the threshold."""
     z = scaled(real_only(input), beta)
-    is_linear = less(level_of(threshold, z.dtype), z)
+    is_linear = less(level := level_of(threshold, z.dtype), z)
     curve = divide(log1p(exp(z.detached())), approximate(beta, z.dtype))
-    rules = (lambda g, *_: where(is_linear, g, multiply(g, sigmoid(z))),)
+    rules = kinked(
+        lambda *_: equal(z, level), lambda g, *_: where(is_linear, g, multiply(g, sigmoid(z)))
+    )
     return where(is_linear, input, curve).derived((input,), rules)
 
 

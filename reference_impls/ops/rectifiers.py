@@ -7,6 +7,7 @@ import math
 from ..primitives.arithmetic import add, approximate, multiply, negate, subtract
 from ..primitives.casts import as_saved
 from ..primitives.exponentials import expm1
+from ..primitives.kinks import kinked
 from ..primitives.movement import reshape
 from ..primitives.selection import equal, less, maximum, minimum, where
 from ..promotion import fits, scalar_tensor
@@ -134,22 +135,20 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     require(weight.size in (1, *input.shape[1:2]), WRONG_SLOPE_COUNT)
     slopes = reshape(weight, () if weight.size == 1 else (weight.size, *[1] * (input.ndim - 2)))
     is_positive = _is_positive(input)
-    return where(is_positive, input, multiply(where(is_positive, 0.0, input), slopes))
+    y = where(is_positive, input, multiply(where(is_positive, 0.0, input), slopes))
+    return y.detached().derived((y,), kinked(lambda *_: equal(input, 0.0), lambda g, *_: g))
 
 
 def _exponential_unit(input: Tensor, depth: float, slope: float, rate: float) -> Tensor:
-    """slope x above 0, and else depth expm1(rate x).
+    """slope x above 0, and else depth expm1(rate x). In place, only the result is saved."""
 
-    In place the input is gone, so the gradient comes from the result. At 0 it has no slope itself.
-    """
-
-    def rule(g: Tensor, y: Tensor, x: Tensor) -> Tensor:
-        rise = add(where(less(x, 0.0), as_saved(y), 0.0), approximate(depth, x.dtype))
+    def rule(g: Tensor, y: Tensor, _: Tensor) -> Tensor:
+        rise = add(as_saved(y), approximate(depth, y.dtype))
         return where(is_positive, scaled(g, slope), multiply(g, scaled(rise, rate)))
 
     is_positive, x = _is_positive(input), input.detached()
     y = where(is_positive, scaled(x, slope), scaled(expm1(scaled(x, rate)), depth))
-    return y.derived((input,), (rule,))
+    return y.derived((input,), kinked(lambda y, x: equal(x, 0.0), rule))
 
 
 @reference("nn.functional.elu")
