@@ -91,7 +91,7 @@ def _powers(d: Draw, arguments: Arguments) -> Arguments:
         exponent = mapped(exponent, lambda x: x % c.pick((4, 9, 70, 128)))
     elif not DTYPES[exponent.dtype].is_complex and c.chance(50):
         exponent = mapped(exponent, lambda x: np.rint(c.normals(len(x)) * 6) / c.pick((1, 2, 3)))
-    if not is_whole and c.chance(40):
+    if not is_whole and c.chance(25 if d.dtype.is_complex else 65):
         base = mapped(base, np.abs)
     return {first: base, second: exponent}
 

@@ -26,6 +26,7 @@ from .operands import (
     any_dtype,
     coefficient,
     combined,
+    loosely_combined,
     not_bool,
     real_number,
 )
@@ -138,7 +139,7 @@ def pow_op(input: Operand, exponent: Operand) -> Tensor:
         require(dtype.inexact or exponent.real >= 0, NEGATIVE_POWER)
         if not fits(exponent, dtype):
             allow_refusal()
-    return combined(_power, not_bool, input, exponent)
+    return loosely_combined(_power, not_bool, input, exponent)
 
 
 def _widest(dtype: DType) -> DType:
@@ -181,7 +182,9 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: AnyScalar
 def _plus_part(function: Binary, value: AnyScalar, *tensors: Tensor) -> Tensor:
     if isinstance(value, float) and not result_type(*tensors).inexact:
         raise Unspecified("the value must be an integer, but PyTorch cuts a fraction off")
-    return combined(lambda x, a, b: add(x, function(scaled(a, value), b)), not_bool, *tensors)
+    return loosely_combined(
+        lambda x, a, b: add(x, function(scaled(a, value), b)), not_bool, *tensors
+    )
 
 
 def _between(start: Tensor, end: Tensor, weight: Tensor) -> Tensor:
@@ -200,4 +203,4 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
         raise Unspecified("PyTorch has no kernel for integers")
     if not (isinstance(weight, Tensor) or fits(weight, input.dtype)):
         allow_refusal()
-    return combined(_between, any_dtype, input, end, weight)
+    return loosely_combined(_between, any_dtype, input, end, weight)

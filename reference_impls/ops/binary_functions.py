@@ -7,7 +7,8 @@ import math
 from ...protocol.dtypes import float16, float32, float64
 from ..primitives.arithmetic import add, approximate, divide, multiply, negate, subtract
 from ..primitives.bits import next_towards, with_sign_of
-from ..primitives.complexes import complex_of, hypotenuse
+from ..primitives.casts import as_saved, cast
+from ..primitives.complexes import complex_of, hypotenuse, imaginary_part, modulus, real_part
 from ..primitives.exponentials import exp, log1p, sigmoid
 from ..primitives.powers import raised
 from ..primitives.selection import (
@@ -22,27 +23,31 @@ from ..primitives.selection import (
     maximum,
     minimum,
     negation,
-    unknown_gradient_where,
     unknown_where,
     where,
 )
+from ..primitives.smooth import times
 from ..primitives.trigonometry import arctan2, cos, sin
 from ..promotion import Scalar, to_inexact
+from ..readings import current
 from ..rules import NOT_FLOATING, UNEQUAL_DTYPES, Unspecified, require
 from ..tensor import Tensor, full
-from .operands import combined, only_float, ordered, to_float
+from .operands import combined, loosely_combined, only_float, ordered, to_float
 from .registry import reference
 
 
 @reference("atan2")
 def atan2(input: Tensor, other: Tensor) -> Tensor:
-    return combined(arctan2, to_float, input, other)
+    return loosely_combined(arctan2, to_float, input, other)
 
 
 def _length(a: Tensor, b: Tensor) -> Tensor:
     """It has no slope at the origin."""
-    y = hypotenuse(a, b)
-    return unknown_gradient_where(equal(y, 0.0), y)
+    rules = (
+        lambda g, y, a, b: divide(multiply(g, a), as_saved(y)),
+        lambda g, y, a, b: divide(multiply(g, b), as_saved(y)),
+    )
+    return hypotenuse(a, b).derived((a, b), rules)
 
 
 @reference("hypot")
@@ -56,12 +61,18 @@ def _log_of_sum(a: Tensor, b: Tensor, log_of_base: Tensor | None = None) -> Tens
     def natural(x: Tensor) -> Tensor:
         return multiply(x, log_of_base) if log_of_base else x
 
+    def share(g: Tensor, lead: Tensor) -> Tensor:
+        if current.get().derivative == "first":
+            return multiply(g, sigmoid(natural(lead)))
+        # Frameworks differentiate the plain formula, whose intermediates leave the range.
+        return divide(g, add(exp(negate(natural(lead))), 1.0))
+
     high = maximum(a, b)
     shortfall = where(is_infinite(high), -math.inf, subtract(minimum(a, b), high))
     excess = log1p(exp(natural(shortfall)))
     rules = (
-        lambda g, y, a, b: multiply(g, sigmoid(natural(subtract(a, b)))),
-        lambda g, y, a, b: multiply(g, sigmoid(natural(subtract(b, a)))),
+        lambda g, y, a, b: share(g, subtract(a, b)),
+        lambda g, y, a, b: share(g, subtract(b, a)),
     )
     return add(high, divide(excess, log_of_base) if log_of_base else excess).derived((a, b), rules)
 
@@ -88,17 +99,12 @@ def _scaled_by_two_to(x: Tensor, exponent: Tensor) -> Tensor:
 
 @reference("ldexp")
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
-    return combined(_scaled_by_two_to, to_inexact, input, other)
-
-
-def _slope_of_finite(g: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    """These results count as moved data, yet have no gradient at operands that are not finite."""
-    return unknown_where(either(either(is_nan(a), is_nan(b)), is_infinite(a)), g)
+    return loosely_combined(_scaled_by_two_to, to_inexact, input, other)
 
 
 def _signed(a: Tensor, b: Tensor) -> Tensor:
     def rule(g: Tensor, y: Tensor, a: Tensor, b: Tensor) -> Tensor:
-        return _slope_of_finite(where(equal(a, 0.0), 0.0, where(equal(y, a), g, negate(g))), a, b)
+        return where(equal(a, 0.0), 0.0, multiply(g, divide(y, a)))
 
     return exact_if_sure(with_sign_of(a, b)).derived((a, b), (rule, None))
 
@@ -110,7 +116,8 @@ def copysign(input: Tensor, other: Tensor | Scalar) -> Tensor:
 
 def _stepped(a: Tensor, b: Tensor) -> Tensor:
     def rule(g: Tensor, _: Tensor, a: Tensor, b: Tensor) -> Tensor:
-        return _slope_of_finite(where(equal(a, b), 0.0, g), a, b)
+        is_special = either(either(is_nan(a), is_nan(b)), is_infinite(a))
+        return unknown_where(is_special, where(equal(a, b), 0.0, g))
 
     return exact_if_sure(next_towards(a, b)).derived((a, b), (rule, None))
 
@@ -142,10 +149,22 @@ def complex_op(real: Tensor, imag: Tensor) -> Tensor:
     return complex_of(real, imag)
 
 
+def _to_modulus(g: Tensor, y: Tensor, radius: Tensor, angle: Tensor) -> Tensor:
+    """The part of g that points outwards, by the result's direction if it has one."""
+    at_origin = real_part(times(g, complex_of(cos(angle), sin(angle))))
+    direction = divide(y, cast(modulus(y), y.dtype))
+    return where(equal(radius, 0.0), at_origin, real_part(times(g, direction)))
+
+
+def _to_angle(g: Tensor, y: Tensor, *_: Tensor) -> Tensor:
+    return imaginary_part(times(g, y))
+
+
 @reference("polar")
 def polar(abs: Tensor, angle: Tensor) -> Tensor:
     """Its documentation leaves it undefined for a negative or NaN modulus, or an infinite angle."""
     _require_components(abs, angle)
     is_defined = both(at_most(full((), 0, abs.dtype), abs), negation(is_infinite(angle)))
-    y = complex_of(multiply(abs, cos(angle)), multiply(abs, sin(angle)))
+    y = complex_of(multiply(abs, cos(angle)), multiply(abs, sin(angle))).detached()
+    y = y.derived((abs, angle), (_to_modulus, _to_angle))
     return unknown_where(negation(is_defined), y)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
+
 from ...protocol.dtypes import Category, DType, bool_, int64
 from ..primitives.casts import cast, holds, wrapped
 from ..primitives.selection import exact_if_sure
@@ -16,9 +18,9 @@ from ..promotion import (
     scalar_tensor,
     to_inexact,
 )
-from ..readings import allow_refusal, alternative
+from ..readings import SLACK, allow_refusal, alternative, current
 from ..rules import NOT_INTEGRAL, TYPES, WRONG_RANK, Cause, Unspecified, require
-from ..tensor import Tensor
+from ..tensor import Tensor, bounds_of
 from .clamps import UNORDERED
 
 Operand = Tensor | AnyScalar
@@ -26,6 +28,7 @@ Promotion = Callable[[DType], DType]
 """From the operands' common dtype to the one that an op computes in, if it takes that one."""
 
 COMPLEX_FOR_REAL = Cause("a complex number is given for real tensors", TYPES)
+_SAME = (lambda g, *_: g,)
 
 
 def any_dtype(dtype: DType) -> DType:
@@ -82,6 +85,26 @@ def combined(
             y = function(*operands_in(int64, *operands))
             return y if y.dtype is bool_ else wrapped(y, dtype)
     return function(*operands_in(dtype, *operands, may_stay_wide=may_stay_wide))
+
+
+def loosely_combined(
+    function: Callable[..., Tensor], promotion: Promotion, *operands: Operand
+) -> Tensor:
+    """For a smooth function whose backward formula may work on an operand before it is promoted.
+
+    A lenient reading lets derivatives see each operand as if rounded in its own dtype.
+    """
+    y = combined(function, promotion, *operands)
+    roundoffs = [to_inexact(x.dtype).roundoff if isinstance(x, Tensor) else 0.0 for x in operands]
+    if not (y.serial and current.get().reading.lenient and max(roundoffs) > y.dtype.roundoff):
+        return y
+
+    def blurred(x: Tensor, roundoff: float) -> Tensor:
+        own = np.where(np.isfinite(x.values), np.abs(x.values) * (SLACK * roundoff), 0.0)
+        return Tensor(x.dtype, x.shape, x.values, bounds_of(x) + own).derived((x,), _SAME)
+
+    loose = function(*map(blurred, operands_in(y.dtype, *operands), roundoffs))
+    return y.detached().derived((loose,), _SAME)
 
 
 def _number_in(x: Operand) -> AnyScalar:

@@ -12,7 +12,7 @@ from ..readings import INNER, INPUT, Rounding
 from ..tensor import Tensor, full
 from .arithmetic import multiply, subtract
 from .casts import as_saved
-from .complexes import real_part
+from .complexes import imaginary_part, real_part
 from .exponentials import exp, log
 from .maps import binary, integer_binary
 from .selection import both, either, equal, less, negation, unknown_where, where
@@ -79,7 +79,7 @@ def _to_base(g: Tensor, _: Tensor, a: Tensor, b: Tensor) -> Tensor:
 
 
 def _to_exponent(g: Tensor, y: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    is_flat = both(equal(a, 0), negation(less(real_part(b), 0.0)))
+    is_flat = both(equal(a, 0), both(equal(imaginary_part(b), 0), negation(less(real_part(b), 0))))
     return times(g, where(is_flat, 0, multiply(as_saved(y), log(a))))
 
 
