@@ -100,7 +100,10 @@ def _as_in_pytorch(
         rest = [name for name in given if name != positional[0]]
         return f"{positional[0]}.{method}({listed(positional[1:], rest)})"
     if form.constructor or form.style == "module":
-        settings = listed(form.constructor, [name for name in given if name in form.constructor])
+        settings = listed(
+            [name for name in form.constructor if name in positional],
+            [name for name in given if name in form.constructor],
+        )
         inputs = [name for name in given if name not in form.constructor]
         return f"{path}({settings})({listed(positional, inputs)})"
     return f"{path}({listed(positional, given)})"

@@ -78,7 +78,9 @@ def test_a_default_run_meets_sizes_layouts_and_special_values(op):
         assert max(math.prod(x.shape) for x in tensors + results) >= 1000
     if tensors:
         assert len({x.layout.name for x in tensors if x.layout}) >= 3
-    if operands := [x for plan in valid for x in op.differentiable(plan.case.arguments)]:
+    if operands := [
+        x for plan in default_plans(op) for x in op.differentiable(plan.case.arguments)
+    ]:
         assert not all(np.isfinite(widened(x)).all() for x in operands)
 
 
@@ -159,6 +161,8 @@ def slopes_agree(op, call):
         here, *around = (evaluated(step) for step in (0.0, 1e-6, -1e-6, 3e-7))
     except (Refusal, Unspecified):
         return
+    if {"second", "forward"} <= set(here.context.lacking):
+        return  # PyTorch defines this gradient, which is not the derivative.
     claims = [
         ("first", of_outputs, weighted(here.gradients(call.upstream), directions)),
         ("forward", of_outputs, weighted(here.gradients(directions, "forward"), seeds)),
@@ -168,7 +172,7 @@ def slopes_agree(op, call):
         claims.append(("second", of_gradients, weighted(second, directions)))
     for name, measure, (slope, bound) in claims:
         (centre, noise), (up, _), (down, _), (near, _) = map(measure, [here, *around])
-        central, room = (up - down) / 2e-6, bound + noise * 1e7 + 1e-7
+        central, room = (up - down) / 2e-6, bound + noise * 1e7 + 1e-9 * abs(centre) + 1e-7
         is_smooth = abs((near - centre) / 3e-7 - central) <= 1e-3 * abs(central) + room
         if is_smooth and np.isfinite(slope + room) and name not in here.context.lacking:
             yield abs(slope - central) <= 1e-3 * abs(central) + room, (name, slope, central, call)

@@ -12,7 +12,7 @@ from ...reference_impls.ops.distances import ComputeMode
 from ..chooser import MAX_ELEMENTS
 from ..declaration import Op
 from ..draw import Arguments, Draw
-from ..mistakes import axis_beyond, changed, in_dtype, not_broadcasting
+from ..mistakes import axis_beyond, changed, in_dtype, not_broadcasting, of_rank
 from ..scope import Outside
 
 _NUMBERS = (*INTEGERS, *FLOATS, *COMPLEXES)
@@ -114,7 +114,22 @@ def _vectors(d: Draw, length: int = 3) -> Arguments:
     return {"input": d.tensor((length,)), "other": d.tensor((length,))}
 
 
+def _pdist(d: Draw) -> Arguments:
+    rows, columns = d.shape_of_rank(2, -1)
+    rows, columns = (rows, columns) if rows < 34 else (max(columns, 2) % 34, min(rows, 2049))
+    p = d.optional(85, p=d.deal("p", (2, 1, 3, 2, 0, math.inf, 1.5, 0.5)))
+    return {"input": d.tensor((rows, min(columns, 2**17 // max(rows * rows, 1) + 1)))} | p
+
+
 OPS = [
+    Op(
+        "nn.functional.pdist",
+        _pdist,
+        FLOATS,
+        mistakes=[of_rank("input", 1, 3), changed(p=[-1.0]), in_dtype(INTEGERS)],
+        aliases=["pdist"],
+        derivatives=1,
+    ),
     Op(
         "cdist",
         _cdist,
