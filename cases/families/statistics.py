@@ -44,7 +44,7 @@ def _in_one_overload(d: Draw, arguments: Arguments) -> Arguments:
 
 def _observations(d: Draw) -> Arguments:
     """The theme's length is that of the observations, or up to 65 that of the variables."""
-    shape = d.shape(0, 2, focus=-1)
+    shape = d.shape(2, 2, focus=-1) if d.chance(80) else d.shape(0, 1)
     return {"input": d.tensor((min(shape[0], 65), shape[1]) if len(shape) == 2 else shape)}
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ...protocol.dtypes import Category, bool_
+from ..kernels.errors import UNKNOWN
 from ..primitives.arithmetic import divide, multiply, square_root, subtract
 from ..primitives.casts import cast
 from ..primitives.complexes import real_part
@@ -27,6 +30,22 @@ def _require_weights(weights: Tensor, count: int) -> None:
     require((weights.values >= 0).all(), NEGATIVE_WEIGHT)
 
 
+def _products_about(mean: Tensor, x: Tensor, weights: Tensor) -> Tensor:
+    """Weighted deviations add up to 0, so the error of their means counts only in second order."""
+
+    def products(deviations: Tensor) -> Tensor:
+        return matrix_product(multiply(deviations, weights), adjoint(deviations))
+
+    y = products(subtract(x, Tensor(mean.dtype, mean.shape, mean.values)))
+    shift = np.outer(mean.bounds, mean.bounds).ravel() * np.abs(weights.values).sum()
+    y = Tensor(y.dtype, y.shape, y.values, np.where(shift == shift, y.bounds + shift, UNKNOWN))
+    return (
+        y.derived((products(subtract(x, mean)),), (lambda g, *_: g,))
+        if x.serial or weights.serial
+        else y
+    )
+
+
 def _covariances(
     input: Tensor, correction: int, fweights: Tensor | None, aweights: Tensor | None
 ) -> Tensor:
@@ -47,9 +66,8 @@ def _covariances(
         share = divide(sum_over(multiply(weights, analytic), [1]), total)
     freedom = subtract(total, multiply(share, correction))
     weights = cast(weights, dtype)
-    deviations = subtract(x, divide(sum_over(multiply(x, weights), [1]), cast(total, dtype)))
-    products = matrix_product(multiply(deviations, weights), adjoint(deviations))
-    return divide(products, cast(clamp_min(freedom, 0), dtype))
+    mean = divide(sum_over(multiply(x, weights), [1]), cast(total, dtype))
+    return divide(_products_about(mean, x, weights), cast(clamp_min(freedom, 0), dtype))
 
 
 def _squeezed(matrix: Tensor) -> Tensor:
@@ -69,7 +87,7 @@ def cov(
 
 @reference("corrcoef")
 def corrcoef(input: Tensor) -> Tensor:
-    """Clipping to [-1, 1] only removes rounding errors, but may stop a gradient that is near 0."""
+    """Clipping to [-1, 1] only removes rounding errors."""
     c = _covariances(input, 1, None, None)
     count = c.shape[0]
     spreads = cast(square_root(real_part(take(c, places_of((count,), (count + 1,))))), c.dtype)

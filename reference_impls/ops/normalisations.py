@@ -22,7 +22,6 @@ from ..primitives.casts import cast
 from ..primitives.indexing import gather
 from ..primitives.movement import extend, reshape, resized
 from ..primitives.reductions import count_over, mean_over
-from ..primitives.rows import with_bounds
 from ..primitives.selection import unknown_where
 from ..readings import HEADROOM, allow_refusal, current
 from ..rules import (
@@ -35,8 +34,9 @@ from ..rules import (
     Unspecified,
     require,
 )
-from ..tensor import Tensor, full
+from ..tensor import Tensor, bounds_of, full
 from .registry import reference
+from .statistics import streamed_mean, unknown_if_infinite
 
 WRONG_TAIL = Cause(
     "normalized_shape is not the input's last dims", SIZES, ("RuntimeError", "ValueError")
@@ -56,12 +56,15 @@ def _widened(x: Tensor, shape: Shape, *state: Tensor | None) -> Tensor:
     dtypes = {y.dtype for y in state if y}
     is_mixed = x.dtype.is_half and dtypes == {float32}
     require(is_mixed or dtypes <= {x.dtype}, UNEQUAL_DTYPES)
+    context = current.get()
+    if is_mixed and context.reading.lenient:  # Any step may still be stored in the half type.
+        context.roundings = context.roundings | {float32: context.roundings[x.dtype]}
     return cast(x, float32) if is_mixed else x
 
 
 def _moments(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
     """The mean, the deviations from it, and the biased variance."""
-    mean = mean_over(x, axes)
+    mean = streamed_mean(x, axes)
     deviations = _centred(x, mean)
     return mean, deviations, mean_over(multiply(deviations, deviations), axes)
 
@@ -77,30 +80,32 @@ def _accumulator(dtype: DType) -> DType:
 
 def _inverse_deviation(variance: Tensor, eps: float, count: int = 1) -> Tensor:
     dtype = variance.dtype
-    y = divide(full((), 1, dtype), square_root(add(variance, approximate(eps, dtype))))
+    y = divide(full((), 1, dtype), square_root(add(variance.detached(), approximate(eps, dtype))))
     if eps > 0:
         # No rounding makes a variance negative, so a constant row never excuses a NaN.
-        is_bounded = np.isfinite(variance.values + variance.bounds if variance.bounds.size else 0.0)
-        y = with_bounds(y, np.where(is_bounded, np.minimum(y.bounds, eps**-0.5), y.bounds))
-    if not current.get().reading.underflow:
-        return y
-    # An overflowed variance leaves the bias, which is not among what that reading excuses.
-    overflows = variance.values > _accumulator(dtype).max / HEADROOM / max(count, 1)
-    return unknown_where(Tensor(bool_, y.shape, overflows), y)
+        is_bounded = np.isfinite(variance.values + bounds_of(variance))
+        y.bounds = np.where(is_bounded, np.minimum(y.bounds, eps**-0.5), y.bounds)
+    if current.get().reading.underflow:
+        # An overflowed variance leaves the bias, which the reading for overflow would not excuse.
+        overflows = variance.values > _accumulator(dtype).max / HEADROOM / max(count, 1)
+        y = unknown_where(Tensor(bool_, y.shape, overflows), y)
+    return y.derived((variance,), (lambda g, y, _: multiply(g, multiply(power(y, 3.0), -0.5)),))
 
 
-def _standardised(x: Tensor, axes: Sequence[int], eps: float) -> list[Tensor]:
-    """With the mean and the inverse standard deviation."""
+def _statistics(x: Tensor, axes: Sequence[int], eps: float) -> list[Tensor]:
+    """The deviations, the mean and the inverse standard deviation."""
     mean, deviations, variance = _moments(x, axes)
     scale = _inverse_deviation(variance, eps, count_over(x, axes))
-    return [multiply(deviations, scale), mean, scale]
+    return [deviations, mean, scale]
 
 
-def _affine(y: Tensor, weight: Tensor | None, bias: Tensor | None, shape: Shape) -> Tensor:
+def _affine(
+    deviations: Tensor, scale: Tensor, weight: Tensor | None, bias: Tensor | None, shape: Shape
+) -> Tensor:
     if weight:
         # Kernels may apply it to the input and to the mean apart, where infinities cancel.
-        is_infinite = Tensor(bool_, shape, np.isinf(weight.values))
-        y = unknown_where(is_infinite, multiply(y, reshape(weight, shape)))
+        scale = multiply(scale, unknown_if_infinite(reshape(weight, shape)))
+    y = multiply(deviations, scale)
     return add(y, reshape(bias, shape)) if bias else y
 
 
@@ -122,11 +127,13 @@ def native_layer_norm(
     axes, x = _last_axes(input, shape), _widened(input, shape, weight, bias)
     if x is not input:
         allow_refusal()  # PyTorch mixes dtypes here only on the CPU.
-    y, mean, scale = _standardised(x, axes, eps)
-    # Welford's update turns an infinite mean into NaN. Nothing is said of the mean of nothing.
-    is_free = Tensor(bool_, mean.shape, np.isinf(mean.values) | (0 in shape))
-    statistics = [unknown_where(is_free, statistic.detached()) for statistic in (mean, scale)]
-    return [cast(_affine(y, weight, bias, shape), input.dtype, may_stay_wide=True), *statistics]
+    deviations, mean, scale = _statistics(x, axes, eps)
+    y = cast(_affine(deviations, scale, weight, bias, shape), input.dtype, may_stay_wide=True)
+    of_nothing = full((), 0 in shape, bool_)
+    return [
+        y,
+        *(unknown_where(of_nothing, s.detached()) for s in (unknown_if_infinite(mean), scale)),
+    ]
 
 
 @reference("nn.functional.layer_norm")
@@ -160,11 +167,6 @@ def rms_norm(
     return cast(y, input.dtype, may_stay_wide=True)
 
 
-def _channels(x: Tensor) -> Shape:
-    """The shape in which a number for each channel broadcasts."""
-    return x.shape[1:2] + (1,) * (x.ndim - 2)
-
-
 @reference("nn.functional.group_norm")
 def group_norm(
     input: Tensor,
@@ -176,11 +178,13 @@ def group_norm(
     require(input.ndim >= 2, WRONG_RANK)
     require(num_groups > 0 and input.shape[1] % num_groups == 0, INDIVISIBLE)
     x = _widened(input, input.shape[1:2], weight, bias)
-    shape = (x.shape[0], num_groups, math.prod(x.shape[1:]) // num_groups)
-    if x is not input or shape[0] * shape[2] == 1:
+    groups = (num_groups, x.shape[1] // num_groups)
+    if x is not input or x.size == num_groups:
         allow_refusal()  # PyTorch mixes dtypes only on the CPU, and refuses a lone value.
-    y = reshape(_standardised(reshape(x, shape), [2], eps)[0], x.shape)
-    return cast(_affine(y, weight, bias, _channels(x)), input.dtype, may_stay_wide=True)
+    grouped = reshape(x, (x.shape[0], *groups, math.prod(x.shape[2:])))
+    deviations, _, scale = _statistics(grouped, [2, 3], eps)
+    y = reshape(_affine(deviations, scale, weight, bias, (*groups, 1)), x.shape)
+    return cast(y, input.dtype, may_stay_wide=True)
 
 
 def _by_channel(
@@ -196,7 +200,7 @@ def _by_channel(
     x, kept = _widened(input, input.shape[1:2], *running, weight, bias), [y for y in running if y]
     require(axes is not None or len(kept) == 2, NO_STATISTICS)
     require(len(kept) != 1, HALF_STATISTICS)
-    shape, count = _channels(x), count_over(x, axes or ())
+    shape, count = x.shape[1:2] + (1,) * (x.ndim - 2), count_over(x, axes or ())
     if axes is None:
         mean, variance = (reshape(y, shape) for y in kept)
         deviations = _centred(x, mean)
@@ -206,15 +210,13 @@ def _by_channel(
         if kept and x.size:
             unbiased = multiply(variance, approximate(count / (count - 1), x.dtype))
             kept = [_moved_to(*pair, momentum) for pair in zip(kept, (mean, unbiased), strict=True)]
-    y = _affine(multiply(deviations, _inverse_deviation(variance, eps, count)), weight, bias, shape)
+    y = _affine(deviations, _inverse_deviation(variance, eps, count), weight, bias, shape)
     y = cast(y, input.dtype, may_stay_wide=True)
     return [y, *kept] if kept else y
 
 
 def _moved_to(running: Tensor, statistic: Tensor, momentum: float) -> Tensor:
-    statistic = statistic.detached()
-    # Welford's update turns an infinite mean into NaN.
-    statistic = unknown_where(Tensor(bool_, statistic.shape, np.isinf(statistic.values)), statistic)
+    statistic = unknown_if_infinite(statistic.detached())
     share, target = approximate(momentum, running.dtype), mean_over(statistic, [0])
     rest = subtract(full((), 1, running.dtype), share)
     return add(multiply(running, rest), multiply(reshape(target, running.shape), share))
@@ -249,6 +251,8 @@ def instance_norm(
     eps: float = 1e-5,
 ) -> Tensor | list[Tensor]:
     require(input.ndim >= 2, WRONG_RANK.raised_as("ValueError", "IndexError", "RuntimeError"))
+    if any(y and y.dtype is not input.dtype for y in (running_mean, running_var, weight, bias)):
+        allow_refusal()  # Nothing documents that dtypes may be mixed here.
     axes = range(2, input.ndim) if use_input_stats else None
     return _by_channel(input, (running_mean, running_var), weight, bias, axes, momentum, eps)
 

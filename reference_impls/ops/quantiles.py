@@ -21,6 +21,7 @@ from ..primitives.rows import (
     free_gradient_where,
     reduced_shape,
     require_unstretched,
+    with_bounds,
 )
 from ..primitives.selection import equal, unknown_where
 from ..readings import alternative
@@ -50,10 +51,6 @@ NO_BINS = Cause("bins is not positive", r"bins")
 BAD_RANGE = Cause("the range is reversed or not finite", r"range|finite|max|min")
 
 _ROUNDINGS = {"lower": floor, "higher": ceil, "nearest": round_to_even}
-
-
-def _mask(holds: np.ndarray) -> Tensor:
-    return index_tensor(holds, bool_)
 
 
 def _at_ranks(ascending: Tensor, ranks: Tensor, interpolation: str) -> Tensor:
@@ -168,8 +165,10 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Ten
         np.clip(at[counted] + side * doubts[counted], 0, bins - 1).astype(np.int64)
         for side in (-1, 0, 1)
     )
-    counts = scatter_sum(index_tensor(is_inside[counted]), 0, own, bins)
+    counts = cast(
+        scatter_sum(index_tensor(is_inside[counted]), 0, own, bins), x.dtype, may_stay_wide=True
+    )
     is_unsure = (first != last) | is_disputed[counted]
     begun, ended = (np.sort(ends[is_unsure]) for ends in (first, last))
     unsure = begun.searchsorted(np.arange(bins), "right") - ended.searchsorted(np.arange(bins))
-    return Tensor(x.dtype, (bins,), counts.values.astype(float), placed(unsure + 0.25))
+    return with_bounds(counts, counts.bounds + placed(unsure))

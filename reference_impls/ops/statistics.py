@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from ...protocol.dtypes import bool_
 from ..primitives.arithmetic import approximate, divide, multiply, subtract
 from ..primitives.casts import complex_operand
-from ..primitives.complexes import modulus
 from ..primitives.movement import drop_axes, reshape
 from ..primitives.reductions import count_over, mean_over, sum_over
-from ..primitives.selection import equal, unknown_where
-from ..readings import alternative
+from ..primitives.rows import with_bounds
+from ..primitives.selection import unknown_where
+from ..readings import INNER, alternative, current
 from ..rules import NOT_INEXACT, axes_of, require
-from ..tensor import Tensor
+from ..tensor import Tensor, bounds_of
 from .norms import euclidean_norm
-from .reductions import Dims, mean
+from .reductions import Dims, reduced
 from .registry import Reference, reference
 
 
@@ -64,6 +67,19 @@ def std(deviations: Tensor, axes: list[int], freedom: float) -> Tensor:
     return divide(norm, approximate(math.sqrt(freedom), norm.dtype))
 
 
+def streamed_mean(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """As Welford's update gives it beside the variance. Even a zero term rounds it."""
+    mean, r = mean_over(x, axes), current.get().roundings[x.dtype]
+    sizes = np.where(np.isfinite(mean.values), np.abs(mean.values), 0.0)
+    return with_bounds(mean, bounds_of(mean) + r[INNER] * math.sqrt(count_over(x, axes)) * sizes)
+
+
+def unknown_if_infinite(x: Tensor) -> Tensor:
+    """For what a kernel may subtract from itself, as Welford's update does with a mean."""
+    is_lost = np.isinf(x.values) | (np.isnan(x.values) & x.dtype.is_complex)
+    return unknown_where(Tensor(bool_, x.shape, is_lost), x)
+
+
 def _with_mean(spread: Reference) -> Reference:
     def op(
         input: Tensor,
@@ -75,9 +91,7 @@ def _with_mean(spread: Reference) -> Reference:
     ) -> list[Tensor]:
         measure = spread(input, dim, unbiased, keepdim, correction=correction)
         assert isinstance(measure, Tensor)
-        centre = mean(input, dim, keepdim)
-        # Welford's update, which gives both in one pass, turns an infinite mean into NaN.
-        return [measure, unknown_where(equal(modulus(centre.detached()), math.inf), centre)]
+        return [measure, unknown_if_infinite(reduced(streamed_mean, input, dim, keepdim, None))]
 
     return op
 
