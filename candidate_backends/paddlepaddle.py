@@ -11,16 +11,17 @@ import numpy as np
 
 from ..protocol.calls import Lack
 from ..protocol.dialect import Dialect, Mode
-from .adapter import Adapter, quoted
+from .adapter import SECOND_GRADIENTS, Adapter, quoted
 from .errors import Unavailable
 from .module_state import reloaded
-from .spelling import Spelling
+from .paddle_names import NAMES
 
 paddle: Any = import_module("paddle")
 
 _NO_KERNEL = re.compile(
     r"The kernel with key .* is not registered|The data type of '\S+' in \w+ must be"
     r"|\(NotFound\) .*[Kk]ernel|Check data type error for op|kernel output args \(0\)"
+    r"|doesn't have any grad op"
 )
 _CAUSE = re.compile(r"^ {0,4}\w*Error: (.*)", re.MULTILINE | re.DOTALL)
 _ORIGIN = re.compile(r" ?\(at /[^()]*\)")
@@ -36,6 +37,22 @@ def gradients(outputs: list[Any], inputs: list[Any], upstream: list[Any]) -> lis
     """`paddle.grad` loses the gradient of an input that is itself one of several outputs."""
     paddle.autograd.backward(outputs, upstream)
     return [x.grad for x in inputs]
+
+
+def pulled_back(outputs: Any, inputs: list[Any], upstream: list[Any]) -> list[Any]:
+    live = [k for k, y in enumerate(outputs) if y is not None and not y.stop_gradient]
+    if not live:
+        return [None] * len(inputs)
+    outputs, upstream = [outputs[k].clone() for k in live], [upstream[k] for k in live]
+    return paddle.grad(outputs, inputs, upstream, create_graph=True, allow_unused=True)
+
+
+def second_gradients(
+    function: Callable[..., Any], inputs: list[Any], upstream: list[Any], directions: list[Any]
+) -> list[Any]:
+    upstream = list(map(tracked, upstream))
+    found = pulled_back(function(*inputs), inputs, upstream)
+    return pulled_back(found, inputs + upstream, directions)
 
 
 def to_values(tensor: Any) -> np.ndarray:
@@ -64,14 +81,7 @@ def key_of(key: str) -> str:
 
 class Paddle(Adapter):
     root = "paddle"
-    names = {
-        "nn.functional.pad": "paddle.compat.nn.functional.pad",
-        "std": Spelling("paddle.std", keywords={"dim": "axis"}),
-        # Paddle has another parameter in this place.
-        "nn.functional.ctc_loss": Spelling(
-            "paddle.nn.functional.ctc_loss", keywords={"zero_infinity": "zero_infinity"}
-        ),
-    }
+    names = NAMES
 
     def __init__(self, device: str, mode: Mode) -> None:
         place = device.replace("cuda", "gpu")
@@ -97,7 +107,9 @@ class Paddle(Adapter):
             copy="{tensor}.clone()",
             compile="to_static({function}, {inputs}, {shapes})",
             is_tracing="not paddle.in_dynamic_mode()",
-            helpers=quoted(tracked, gradients, to_values, to_static, make_module, key_of, reloaded),
+            helpers=quoted(tracked, gradients, pulled_back, second_gradients, to_values, to_static)
+            | quoted(make_module, key_of, reloaded),
+            second_gradients=SECOND_GRADIENTS,
         )
 
     def describe(self) -> dict[str, str]:

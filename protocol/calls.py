@@ -33,8 +33,9 @@ class Signature(NamedTuple):
     """The tensors that it changes besides its result. Those that are given follow its outputs."""
 
     def can_spell(self, form: Form, arguments: dict[str, Any]) -> bool:
-        if form.style in ("method", "in-place") and not form.expression:
-            return type(arguments.get(self.positional[0])) is Array
+        needs_tensor = form.style == "in-place" or (form.style == "method" and not form.expression)
+        if needs_tensor and type(arguments.get(self.positional[0])) is not Array:
+            return False
         return not form.expression or arguments.keys() <= set(re.findall(r"\w+", form.expression))
 
 
