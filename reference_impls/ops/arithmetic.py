@@ -16,6 +16,7 @@ from ..primitives.quotients import (
     truncated_rest,
 )
 from ..primitives.selection import both, equal, is_infinite, less, unknown_where
+from ..primitives.smooth import times
 from ..promotion import AnyScalar, fits, result_type, to_inexact
 from ..readings import allow_refusal
 from ..rules import NOT_INEXACT, TYPES, UNEQUAL_DTYPES, Cause, Unspecified, require
@@ -189,7 +190,12 @@ def _plus_part(function: Binary, value: AnyScalar, *tensors: Tensor) -> Tensor:
 
 def _between(start: Tensor, end: Tensor, weight: Tensor) -> Tensor:
     """It may be computed from either end, so an infinite one gives an infinity or a NaN."""
-    y = add(start, multiply(weight, subtract(end, start)))
+    rules = (
+        lambda g, y, a, b, w: subtract(g, times(g, w)),
+        lambda g, y, a, b, w: times(g, w),
+        lambda g, y, a, b, w: times(g, subtract(b, a)),
+    )
+    y = add(start, multiply(weight, subtract(end, start))).derived((start, end, weight), rules)
     return unknown_where(is_infinite(start), unknown_where(is_infinite(end), y))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...protocol.dtypes import Category, DType, bool_, int64
 from ..primitives.casts import cast, holds, wrapped
+from ..primitives.rows import with_bounds
 from ..primitives.selection import exact_if_sure
 from ..promotion import (
     AnyScalar,
@@ -28,7 +29,6 @@ Promotion = Callable[[DType], DType]
 """From the operands' common dtype to the one that an op computes in, if it takes that one."""
 
 COMPLEX_FOR_REAL = Cause("a complex number is given for real tensors", TYPES)
-_SAME = (lambda g, *_: g,)
 
 
 def any_dtype(dtype: DType) -> DType:
@@ -101,10 +101,10 @@ def loosely_combined(
 
     def blurred(x: Tensor, roundoff: float) -> Tensor:
         own = np.where(np.isfinite(x.values), np.abs(x.values) * (SLACK * roundoff), 0.0)
-        return Tensor(x.dtype, x.shape, x.values, bounds_of(x) + own).derived((x,), _SAME)
+        return with_bounds(x, bounds_of(x) + own)
 
     loose = function(*map(blurred, operands_in(y.dtype, *operands), roundoffs))
-    return y.detached().derived((loose,), _SAME)
+    return y.detached().derived((loose,), (lambda g, *_: g,))
 
 
 def _number_in(x: Operand) -> AnyScalar:

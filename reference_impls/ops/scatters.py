@@ -9,12 +9,13 @@ from typing import Literal, get_args
 import numpy as np
 
 from ...protocol.arrays import dense_strides
-from ...protocol.dtypes import int64
+from ...protocol.dtypes import bool_, int64
 from ..primitives.arithmetic import divide
 from ..primitives.casts import cast, wrapped
 from ..primitives.indexing import index_tensor, places_of, scatter_sum, take
 from ..primitives.movement import broadcast_to, reshape
 from ..primitives.quotients import floored_quotient
+from ..primitives.selection import either, is_infinite, is_nan, unknown_where
 from ..primitives.writes import accumulated, filled, members, overwritten, reduced_by_place
 from ..promotion import AnyScalar
 from ..readings import alternative, without_derivatives
@@ -151,7 +152,10 @@ def index_add(
 ) -> Tensor:
     if isinstance(alpha, float) and not input.dtype.inexact:
         raise Unspecified("PyTorch cuts the fraction off, where `add` refuses it")
-    return accumulated(input, _places_for(input, dim, index, source), scaled(source, alpha))
+    places, terms = _places_for(input, dim, index, source), scaled(source, alpha)
+    if source.dtype.is_complex:  # Even a product with 1 spreads what is not finite.
+        terms = unknown_where(either(is_nan(source), is_infinite(source)), terms)
+    return accumulated(input, places, terms)
 
 
 @reference("index_copy")
@@ -192,6 +196,8 @@ def index_put(
 ) -> Tensor:
     if not indices:
         raise Unspecified("nothing says what no indices name")
+    if values.size == 1 and values.dtype is not input.dtype and indices[0].dtype is bool_:
+        raise Unspecified("PyTorch may convert one value for a mask, as `masked_fill` does")
     places = places_at(input.shape, indices)
     require(broadcast_shapes(places.shape, values.shape) == places.shape, NOT_BROADCASTABLE)
     return _written(input, places, broadcast_to(values, places.shape), accumulate)

@@ -77,5 +77,5 @@ def reduced_by_place(
         rows, columns = np.flatnonzero(widths == width)[:, None], np.arange(width)
         chosen = order.take(starts[rows] + columns, mode="clip")
         table = take(terms, np.where(columns < counts[rows], chosen, -1), neutral)
-        parts.append(_flat(of_rows(table) if width > 1 else table))
+        parts.append(_flat(of_rows(table)))
     return gather(concatenate(parts, 0), 0, widths.argsort(kind="stable").argsort())
