@@ -114,6 +114,8 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
     outputs = oracle.strict.outputs
     main = Call(op.signature, forms[0], arguments, unknown=unknown)
     checks = [check for form in forms[1:] if (check := _in_form(case, form, oracle.strict))]
+    if oracle.strict.context.may_refuse:  # A bad destination would be a second cause.
+        checks = [check for check in checks if not check.refusal]
     lacking = oracle.strict.context.lacking
     if differentiate and "first" not in lacking and any(y.dtype.inexact for y in outputs):
         oracle.upstream = tuple(draw.upstream(y.shape, y.dtype) for y in outputs)

@@ -90,7 +90,8 @@ def summariser(term: Term) -> Callable[[Any, int, int, Rounding], Summary]:
 def bounded(s: Summary, times: float, scatters: bool, r: Rounding) -> Number:
     """The sum of terms that come so many `times` over."""
     size, terms, errors = s[SIZE] * times, s[TERMS] * times, s[ERRORS] * times
-    if size > max(r[HUGE], _LEAST_ACCUMULATOR) and terms > 1.0:
+    least = 0.0 if scatters and s[STRAYS] > 0.0 else _LEAST_ACCUMULATOR
+    if size > max(r[HUGE], least) and terms > 1.0:
         return s[TOTAL] * times, UNKNOWN  # In some order, a partial sum may overflow.
     if s[STRAYS] > 0.0:
         return certain(s[TOTAL], errors)
