@@ -110,8 +110,8 @@ def _logarithm_operands(d: Draw, arguments: Arguments) -> Arguments:
 
 
 def _gamma_operands(d: Draw, arguments: Arguments) -> Arguments:
-    """Libraries change their method where both operands are large and alike."""
-    shift = d.content.pick((0, 0, 0, 0, 0, 2, 25, 250))
+    """Methods change where both are large and alike, but there a half's gradient is all noise."""
+    shift = 0 if d.dtype.is_half else d.content.pick((0, 0, 0, 0, 0, 2, 25, 250))
     return _mostly(d, arguments, **dict.fromkeys(arguments, lambda x: abs(x * 1.0) + shift))
 
 
@@ -123,7 +123,8 @@ def _degrees(d: Draw, arguments: Arguments) -> Arguments:
 
 
 def _of_two(name: str, *aliases: str, refine: Refinement, **fields: Any) -> Op:
-    fields = {"sorts": SCALAR_EITHER} | fields
+    numbers = dict.fromkeys(fields.get("names", ("input", "other")), (2, 3.0))
+    fields = {"sorts": SCALAR_EITHER, "mistakes": [changed(**numbers)]} | fields
     return pairwise(name, *aliases, invalid=COMPLEXES, refine=refine, **fields)
 
 

@@ -25,6 +25,7 @@ from .activations import real_only, scaled
 from .registry import Reference, reference
 
 NEGATIVE_ORDER = Cause("n is negative", r"negative|\bn\b|order")
+NO_TENSOR = Cause("no operand is a tensor", r"tensor|argument", ("TypeError",))
 NO_DIMENSION = Cause("p is less than 1", r"\bp\b|greater|dimension")
 
 
@@ -33,6 +34,7 @@ def real_float(x: Tensor) -> Tensor:
 
 
 def real_floats(*operands: Tensor | Scalar) -> list[Tensor]:
+    require(any(isinstance(x, Tensor) for x in operands), NO_TENSOR)
     dtype = result_type(*operands)
     require(not dtype.is_complex, COMPLEX_INPUT)
     return operands_in(to_inexact(dtype), *operands)

@@ -16,10 +16,8 @@ from .smooth import smooth
 _LOG_2_LESS_GAMMA = math.log(2.0) - np.euler_gamma
 _FAR = 20.0
 """From here on, the least term of the asymptotic series is below float64's roundoff."""
-_NODES = tuple((0.02 * k * k, 0.2 * math.exp(-0.04 * k * k) * (2 if k else 1)) for k in range(33))[
-    ::-1
-]
-"""u^2 / 2 and its weight, in the trapezoid rule for integrals of exp(-u^2) f(u^2)."""
+_NODES, _SPACING = 30, 7 / 32
+"""Of the trapezoid rule, which is then exact to float64 for x > 1."""
 
 
 @device_function
@@ -43,9 +41,12 @@ def _scaled_k(x: float, order: int) -> float:
     """The integral of exp(-u^2) (1 + u^2 / x)^order / sqrt(2x + u^2), or near 0 the series."""
     total = 0.0
     if not x <= 1.0:
-        for node, weight in _NODES:
-            total += weight * (1.0 + 2 * order * node / x) / math.sqrt(x + node)
-        return total * math.sqrt(0.5)
+        for step in range(_NODES):
+            k = _NODES - 1 - step
+            square = _SPACING * _SPACING * (k * k)
+            weight = math.exp(-square) * (2.0 if k else 1.0)
+            total += weight * (1.0 + order * square / x) / math.sqrt(x + 0.5 * square)
+        return total * _SPACING * math.sqrt(0.5)
     if x <= 0.0:
         return math.inf if x == 0.0 else math.nan
     term, harmonic = 1.0, _LOG_2_LESS_GAMMA - math.log(x)
