@@ -18,7 +18,8 @@ _NO_IN_PLACE = ("method", "out")
 
 def _decimals(d: Draw) -> Arguments:
     """PyTorch rounds only floats to decimals."""
-    return d.optional(60 * d.dtype.inexact, decimals=d.pick((1, 0, -1, 2, 3, -3, 6, -2, 10)))
+    finest = 4 if d.size == "small" else 12
+    return d.optional(60 * d.dtype.inexact, decimals=d.pick((1, 0, -1, 2, 3, -3, -2, finest)))
 
 
 def _replacements(d: Draw) -> Arguments:

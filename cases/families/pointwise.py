@@ -19,6 +19,9 @@ from ..values import scattered
 Domain = tuple[float, float]
 
 STYLES = ("method", "in-place", "out")
+_FAR_KINDS = ("extreme scale", "mixed scales", "large mean")
+_NEAR_KINDS = ("ties", "near integers", "same sign", "constant", "sparse")
+"""Most cases of these kinds go to the dtype's edges, and to the function's landmarks."""
 
 
 @cache
@@ -62,10 +65,16 @@ def pointwise_input(
     a zero of either sign.
     """
     c, dtype, shape = d.content, d.dtype, d.shape(0, 5)
-    how = c.below(10) if dtype.inexact and d.size != "invalid" else 0
-    points = _range_edges(dtype.real) if how == 9 else landmarks if how >= 7 else ()
-    on_axes = dtype.is_complex and how >= 6 and c.chance(70)
-
+    strays = dtype.inexact and c.chance(60)
+    at_edges = strays and d.kind in _FAR_KINDS
+    points = (
+        _range_edges(dtype.real)
+        if at_edges
+        else landmarks
+        if strays and d.kind in _NEAR_KINDS
+        else ()
+    )
+    on_axes = dtype.is_complex and d.kind != "ordinary" and c.chance(70 if points else 15)
     folds = domain and dtype.inexact and not dtype.is_complex and c.chance(80)
 
     def moved(values: np.ndarray) -> np.ndarray:
@@ -77,7 +86,7 @@ def pointwise_input(
         return _with_components(along, across, c.normals(count) > 0)
 
     if points:
-        d.triggers.add("range edges" if how == 9 else "landmarks")
+        d.triggers.add("range edges" if at_edges else "landmarks")
     if on_axes:
         d.triggers.add("on an axis")
     return d.tensor(shape, transform=moved if points or on_axes or folds else None)

@@ -21,8 +21,9 @@ from ..primitives.exponentials import exp
 from ..primitives.trigonometry import cos
 from ..promotion import DEFAULT_FLOAT
 from ..readings import current
-from ..rules import NOT_FLOATING, Cause, require
+from ..rules import NOT_FLOATING, Cause, Unspecified, require
 from ..tensor import Tensor, full
+from .activations import scaled
 from .creation import NEGATIVE_LENGTH
 from .ranges import counting, spaced
 from .registry import reference
@@ -38,13 +39,11 @@ def _offsets(length: int, centre: float, dtype: DType | None) -> Tensor:
     dtype = dtype or DEFAULT_FLOAT
     require(length >= 0, NEGATIVE_LENGTH.raised_as("ValueError"))
     require(dtype.category is Category.FLOAT, NOT_FLOATING.raised_as("ValueError"))
+    if dtype.is_half:
+        raise Unspecified("PyTorch makes no windows in half types")
     if current.get().reading.lenient:
         return spaced(-centre, length - 1 - centre, length, dtype)
     return subtract(counting(length, dtype), centre)
-
-
-def _scaled(x: Tensor, factor: float) -> Tensor:
-    return multiply(x, approximate(factor, x.dtype))
 
 
 def _window(
@@ -64,7 +63,7 @@ def general_cosine(
         require(a, NO_COEFFICIENTS)
         n, turn = counting(M, x.dtype), 2 * math.pi / span
         return reduce(
-            add, [_scaled(cos(_scaled(n, k * turn)), (-1) ** k * w) for k, w in enumerate(a)]
+            add, [scaled(cos(scaled(n, k * turn)), (-1) ** k * w) for k, w in enumerate(a)]
         )
 
     return _window(M, sym, dtype, shape)
@@ -91,12 +90,12 @@ _declare_cosine_sum("nuttall", 0.3635819, 0.4891775, 0.1365995, 0.0106411)
 
 @reference("signal.windows.bartlett")
 def bartlett(M: int, *, sym: bool = True, dtype: DType | None = None) -> Tensor:
-    return _window(M, sym, dtype, lambda x, span: add(_scaled(absolute(x), -2 / span), 1.0))
+    return _window(M, sym, dtype, lambda x, span: add(scaled(absolute(x), -2 / span), 1.0))
 
 
 @reference("signal.windows.cosine")
 def cosine(M: int, *, sym: bool = True, dtype: DType | None = None) -> Tensor:
-    return _window(M, sym, dtype, lambda x, span: cos(_scaled(x, math.pi / (span + 1))))
+    return _window(M, sym, dtype, lambda x, span: cos(scaled(x, math.pi / (span + 1))))
 
 
 @reference("signal.windows.gaussian")
@@ -104,7 +103,7 @@ def gaussian(M: int, *, std: float = 1.0, sym: bool = True, dtype: DType | None 
     require(std > 0, BAD_WIDTH)
 
     def shape(x: Tensor, _: int) -> Tensor:
-        z = _scaled(x, math.sqrt(0.5) / std)
+        z = scaled(x, math.sqrt(0.5) / std)
         return exp(negate(multiply(z, z)))
 
     return _window(M, sym, dtype, shape)
@@ -123,7 +122,7 @@ def exponential(
     require(center is None or not sym, OFF_CENTRE)
 
     def shape(x: Tensor, *_: int) -> Tensor:
-        return exp(_scaled(absolute(x), -1 / tau))
+        return exp(scaled(absolute(x), -1 / tau))
 
     return _window(M, sym, dtype, shape) if center is None else shape(_offsets(M, center, dtype))
 
@@ -135,6 +134,6 @@ def kaiser(M: int, *, beta: float = 12.0, sym: bool = True, dtype: DType | None 
     def shape(x: Tensor, span: int) -> Tensor:
         z = divide(x, span / 2)
         height = square_root(absolute(subtract(multiply(z, z), 1.0)))
-        return divide(i0(_scaled(height, beta)), i0(approximate(beta, x.dtype)))
+        return divide(i0(scaled(height, beta)), i0(approximate(beta, x.dtype)))
 
     return _window(M, sym, dtype, shape)
