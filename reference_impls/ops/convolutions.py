@@ -12,7 +12,7 @@ from ..primitives.contraction import matrix_product
 from ..primitives.indexing import index_tensor
 from ..primitives.movement import concatenate, extend, reshape, swapped
 from ..primitives.selection import unknown_gradient_where, unknown_where
-from ..primitives.windows import Window, not_finite, planes, table_of, windows_of
+from ..primitives.windows import Window, not_finite, planes, table_of, unknown_if_huge, windows_of
 from ..readings import allow_refusal
 from ..rules import SIZES, UNEQUAL_DTYPES, WRONG_RANK, WRONG_SHAPE, Cause, Unspecified, require
 from ..tensor import Tensor
@@ -44,6 +44,8 @@ def _correlated(
     batch, lengths = x.shape[: -axes - 1], x.shape[-axes:]
     require(x.shape[-axes - 1] == groups * inputs, WRONG_CHANNELS)
     require(not bias or bias.shape == (groups * outputs,), WRONG_SHAPE)
+    if x.dtype.is_complex:  # Gauss's three products begin by adding each operand's components.
+        x, filters = unknown_if_huge(x), unknown_if_huge(filters)
     # The batch is one more axis to slide along, so that a weight's gradient is one sum.
     count = math.prod(batch)
     table = table_of([np.arange(count)[:, None], *positions], (count, *lengths))

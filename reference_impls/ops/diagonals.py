@@ -11,13 +11,13 @@ from ..rules import WRONG_RANK, require
 from ..tensor import Tensor, full
 from .registry import reference
 from .reshapes import distinct_axes, ravel
-from .splits import existing_axis, overwritten
+from .splits import with_part
 
 
 def _diagonal_places(shape: Shape, offset: int, dim1: int, dim2: int) -> np.ndarray:
     """The other axes come first."""
     rank, strides = len(shape), dense_strides(shape)
-    down, across = distinct_axes([existing_axis(dim, rank) for dim in (dim1, dim2)], rank)
+    down, across = distinct_axes((dim1, dim2), rank)
     row, column = min(max(-offset, 0), shape[down]), min(max(offset, 0), shape[across])
     others = [axis for axis in range(rank) if axis not in (down, across)]
     return places_of(
@@ -42,7 +42,7 @@ def matrix_diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -
 def diagonal_scatter(
     input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1
 ) -> Tensor:
-    return overwritten(input, _diagonal_places(input.shape, offset, dim1, dim2), src)
+    return with_part(input, _diagonal_places(input.shape, offset, dim1, dim2), src)
 
 
 @reference("diag_embed")

@@ -11,11 +11,12 @@ import numpy as np
 from ...protocol.dtypes import DType, float32
 from ..kernels.devices import library, placed
 from ..primitives.arithmetic import multiply
-from ..primitives.indexing import gather
+from ..primitives.indexing import gather, index_tensor
 from ..primitives.movement import around, extend, reshape, resized
 from ..primitives.reductions import sum_over
 from ..primitives.selection import unknown_where, where
-from ..readings import HALF, HUGE, INNER, current
+from ..primitives.windows import not_finite, unknown_if_huge
+from ..readings import HALF, INNER, current
 from ..rules import SIZES, Cause, Unspecified, require
 from ..tensor import Tensor
 from .padding import EMPTY_AXIS
@@ -108,7 +109,7 @@ def _taps(
         filter.weight(np.minimum(abs(distances + side * blur), filter.radius)) * is_read
         for side in (0, -1, 1)
     )
-    own = (filter.roundings * r[INNER] + r[HALF]) * is_read
+    own = filter.roundings * r[INNER] * is_read + r[HALF] * (weights != 0)
     bounds = np.maximum(*(abs(end - weights) for end in ends)) + own
     if antialias:
         totals = weights.sum(1, keepdims=True)
@@ -118,18 +119,13 @@ def _taps(
 
 
 def _weighted(x: Tensor, axis: int, *taps: np.ndarray) -> Tensor:
-    """An infinity gives itself or NaN by the formula, and a NaN of weight 0 may be skipped.
-
-    What may overflow counts as infinite, as it would after another order of the axes.
-    """
+    """An infinity gives itself or NaN by the formula, and a NaN of weight 0 may be skipped."""
     (outer, length, inner), (positions, weights, bounds) = around(x.shape, axis), taps
-    padded = extend(reshape(x, (outer, length, inner)), 1, 1, 0, 0)
+    padded = extend(reshape(unknown_if_huge(x), (outer, length, inner)), 1, 1, 0, 0)
     terms = reshape(gather(padded, 1, positions.ravel() + 1), (outer, *positions.shape, inner))
-    huge = current.get().roundings[x.dtype][HUGE]
-    if not (abs(x.values) <= huge).all():
-        sizes = abs(terms.values).reshape(terms.shape)
-        is_lost = (sizes > huge) | np.isnan(sizes) & placed(abs(weights) <= bounds)[..., None]
-        terms = unknown_where(Tensor(x.dtype, terms.shape, is_lost.ravel()), terms)
+    if not_finite(x).any():
+        may_skip = not_finite(terms) & (abs(weights) <= bounds)[..., None]
+        terms = unknown_where(index_tensor(may_skip), terms)
     by = Tensor(x.dtype, (*weights.shape, 1), placed(weights.ravel()), placed(bounds.ravel()))
     return reshape(sum_over(multiply(terms, by), [2]), resized(x.shape, axis, len(positions)))
 

@@ -7,9 +7,11 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from ...protocol.dtypes import INTEGERS
 from ..primitives.casts import cast
-from ..primitives.indexing import gather, indices_in, places_of, take
-from ..primitives.movement import concatenate, drop_axes, moved_axis, narrow, reshape
+from ..primitives.indexing import gather, indices_in, places_of
+from ..primitives.movement import drop_axes, moved_axis, narrow, reshape
+from ..primitives.writes import overwritten
 from ..promotion import can_cast
 from ..readings import allow_refusal
 from ..rules import (
@@ -53,7 +55,7 @@ def narrowed(input: Tensor, dim: int, start: int | Tensor, length: int) -> Tenso
     axis, whole = _along(input, dim)
     if isinstance(start, Tensor):
         require(not start.ndim, WRONG_RANK)
-        require(not start.dtype.inexact, NOT_INTEGRAL)
+        require(start.dtype in INTEGERS, NOT_INTEGRAL)
         start = int(indices_in(start))
     require(-whole <= start <= whole, OUTSIDE)
     start += whole * (start < 0)
@@ -159,22 +161,19 @@ reference("vsplit")(_split_along(0, 2))
 reference("dsplit")(_split_along(2, 3))
 
 
-def overwritten(x: Tensor, places: np.ndarray, source: Tensor) -> Tensor:
-    """x with the source's elements at these distinct row-major places."""
+def with_part(x: Tensor, places: np.ndarray, source: Tensor) -> Tensor:
+    """x with the source, which does not broadcast, at these row-major places."""
     require(source.shape == places.shape, WRONG_SHAPE)
     if not can_cast(source.dtype, x.dtype):
         raise Unspecified("the source does not fit the input's dtype")
-    both = concatenate([reshape(y, (y.size,)) for y in (x, cast(source, x.dtype))], 0)
-    origins = np.arange(x.size)
-    origins[places.ravel()] = np.arange(x.size, both.size)
-    return take(both, origins.reshape(x.shape))
+    return overwritten(x, places, cast(source, x.dtype))
 
 
 @reference("select_scatter")
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     axis = existing_axis(dim, input.ndim)
     require(-input.shape[axis] <= index < input.shape[axis], OUTSIDE)
-    return overwritten(input, places_of(input.shape)[(*[slice(None)] * axis, index, ...)], src)
+    return with_part(input, places_of(input.shape)[(*[slice(None)] * axis, index, ...)], src)
 
 
 @reference("slice_scatter")
@@ -188,6 +187,6 @@ def slice_scatter(
 ) -> Tensor:
     axis = existing_axis(dim, input.ndim)
     require(step > 0, BAD_STEP)
-    return overwritten(
+    return with_part(
         input, places_of(input.shape)[(*[slice(None)] * axis, slice(start, end, step))], src
     )

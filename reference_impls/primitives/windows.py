@@ -12,11 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...protocol.arrays import Shape
-from ..kernels.devices import INTEGER, REAL, empty, on_host
-from ..kernels.launch import Integers, Values, kernel
+from ...protocol.dtypes import bool_
+from ..kernels.devices import on_host
+from ..readings import HUGE, current
 from ..tensor import Tensor
 from .indexing import gather, places_of
 from .movement import extend, reshape
+from .selection import unknown_where
 
 
 class Window(NamedTuple):
@@ -64,6 +66,12 @@ def not_finite(x: Tensor) -> np.ndarray:
     return ~np.isfinite(on_host(x.values)).reshape(x.shape)
 
 
+def unknown_if_huge(x: Tensor) -> Tensor:
+    """For operands that another order of work would make overflow. Infinities are among them."""
+    is_huge = abs(x.values) > current.get().roundings[x.dtype][HUGE]
+    return unknown_where(Tensor(bool_, x.shape, is_huge), x)
+
+
 def planes(x: Tensor, axes: int) -> Tensor:
     """As a matrix, each of whose rows holds the last so many axes."""
     return reshape(x, (math.prod(x.shape[:-axes]), math.prod(x.shape[-axes:])))
@@ -74,25 +82,3 @@ def windows_of(rows: Tensor, table: np.ndarray) -> Tensor:
     is_padded = bool(table.min(initial=0) < 0)
     padded = extend(rows, 1, int(is_padded), 0, 0)
     return reshape(gather(padded, 1, table.ravel() + is_padded), (rows.shape[0], *table.shape))
-
-
-@kernel(REAL, INTEGER)
-def _winners(
-    i: int, y: Integers, x: Values, table: Integers, windows: int, size: int, n: int
-) -> None:
-    base, start = i // windows * n, i % windows * size
-    best, winner = x[base], -1
-    for k in range(start, start + size):
-        if table[k] >= 0:
-            value = x[base + table[k]]
-            if winner < 0 or value > best or (value != value and best == best):
-                best, winner = value, table[k]
-    y[i] = winner
-
-
-def winners(rows: Tensor, table: np.ndarray) -> np.ndarray:
-    """For each row and window, the place of its first maximum, or else -1. A NaN wins."""
-    (count, length), (windows, size) = rows.shape, table.shape
-    places = empty(count * windows, INTEGER)
-    _winners(len(places), places, rows.values, table.ravel(), windows, size, length, cost=size)
-    return on_host(places).reshape(count, windows)
