@@ -83,7 +83,11 @@ def _nearly_unanimous(d: Draw, shape: Shape) -> Array:
 
 def _sum_to_size(d: Draw) -> Arguments:
     shape = d.shape()
-    return {"input": d.tensor(shape), "size": d.sequence(d.part_of(shape))}
+    size = d.part_of(shape)
+    is_number = len(size) == 1 and d.chance(40)
+    if is_number:
+        d.skipped_styles.add("method")  # The one that gives it by keyword.
+    return {"input": d.tensor(shape), "size": size[0] if is_number else d.sequence(size)}
 
 
 def _size_too_large(d: Draw) -> Arguments:
@@ -168,7 +172,7 @@ OPS = [
         [_size_too_large],
         is_function=False,
         other_forms=[method("sum_to_size"), method("sum_to_size", "input.sum_to_size(size=size)")],
-        returns_views=lambda a: None if tuple(a["size"]) == a["input"].shape else False,
+        returns_views=lambda a: None if tuple(np.ravel(a["size"])) == a["input"].shape else False,
     ),
     Op("trace", _matrix, INTEGERS + _INEXACT, [of_rank("input", 0, 1, 3)], ["method"]),
     *(

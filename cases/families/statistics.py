@@ -54,7 +54,8 @@ def _cov(d: Draw) -> Arguments:
     if d.chance(35):
         arguments["fweights"] = d.indices(shape, d.pick((3, 10)), dtype=d.pick((int64, int32)))
     if d.chance(35):
-        dtype = d.dtype.real if d.dtype.inexact else float32
+        dtype = d.other_dtype(shape, FLOATS).real
+        dtype = dtype if dtype.inexact else float32
         arguments["aweights"] = d.tensor(shape, dtype, kind="ordinary", transform=np.abs)
     return arguments
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...protocol.dtypes import Category, bool_
+from ...protocol.dtypes import Category, DType, bool_
 from ..kernels.errors import UNKNOWN
-from ..primitives.arithmetic import divide, multiply, square_root, subtract
+from ..primitives.arithmetic import divide, multiply, subtract
 from ..primitives.casts import cast
-from ..primitives.complexes import real_part
 from ..primitives.contraction import adjoint, matrix_product
-from ..primitives.indexing import places_of, take
 from ..primitives.movement import reshape
-from ..primitives.reductions import sum_over
+from ..primitives.reductions import mean_over, sum_over
 from ..promotion import result_type, to_inexact
 from ..rules import NOT_FLOATING, NOT_INTEGRAL, WRONG_RANK, WRONG_SHAPE, Cause, require
 from ..tensor import Tensor, full
 from .clamps import clamp_min
 from .distances import BOOL_OPERAND
+from .norms import row_norm
 from .registry import reference
 
 NEGATIVE_WEIGHT = Cause("a weight is negative", r"negative", in_values=True)
@@ -46,28 +45,10 @@ def _products_about(mean: Tensor, x: Tensor, weights: Tensor) -> Tensor:
     )
 
 
-def _covariances(
-    input: Tensor, correction: int, fweights: Tensor | None, aweights: Tensor | None
-) -> Tensor:
+def _variables(input: Tensor, dtype: DType) -> Tensor:
     require(input.ndim <= 2, WRONG_RANK)
     require(input.dtype is not bool_, BOOL_OPERAND)
-    require(not fweights or fweights.dtype.category is Category.INTEGER, NOT_INTEGRAL)
-    require(not aweights or aweights.dtype.category is Category.FLOAT, NOT_FLOATING)
-    dtype = to_inexact(result_type(input, aweights))
-    x = reshape(cast(input, dtype, may_stay_wide=True), (1, 1, *input.shape)[-2:])
-    weights = analytic = full((1, x.shape[1]), 1, dtype.real)
-    for given in filter(None, (fweights, aweights)):
-        _require_weights(given, x.shape[1])
-        factor = reshape(cast(given, dtype.real, may_stay_wide=True), weights.shape)
-        weights, analytic = multiply(weights, factor), factor if given is aweights else analytic
-    total, share = sum_over(weights, [1]), full((), 1, dtype.real)
-    require(not (fweights or aweights) or total.values.item(), NO_WEIGHT)
-    if aweights and correction:
-        share = divide(sum_over(multiply(weights, analytic), [1]), total)
-    freedom = subtract(total, multiply(share, correction))
-    weights = cast(weights, dtype)
-    mean = divide(sum_over(multiply(x, weights), [1]), cast(total, dtype))
-    return divide(_products_about(mean, x, weights), cast(clamp_min(freedom, 0), dtype))
+    return reshape(cast(input, dtype, may_stay_wide=True), (1, 1, *input.shape)[-2:])
 
 
 def _squeezed(matrix: Tensor) -> Tensor:
@@ -82,13 +63,32 @@ def cov(
     fweights: Tensor | None = None,
     aweights: Tensor | None = None,
 ) -> Tensor:
-    return _squeezed(_covariances(input, correction, fweights, aweights))
+    require(not fweights or fweights.dtype.category is Category.INTEGER, NOT_INTEGRAL)
+    require(not aweights or aweights.dtype.category is Category.FLOAT, NOT_FLOATING)
+    dtype = to_inexact(result_type(input, aweights))
+    x = _variables(input, dtype)
+    real = aweights.dtype if aweights else dtype.real  # Weights may be summed in their own dtype.
+    weights = analytic = full((1, x.shape[1]), 1, real)
+    for given in filter(None, (fweights, aweights)):
+        _require_weights(given, x.shape[1])
+        factor = reshape(cast(given, real, may_stay_wide=True), weights.shape)
+        weights, analytic = multiply(weights, factor), factor if given is aweights else analytic
+    total, share = sum_over(weights, [1]), full((), 1, real)
+    require(not (fweights or aweights) or total.values.item(), NO_WEIGHT)
+    if aweights and correction:
+        share = divide(sum_over(multiply(weights, analytic), [1]), total)
+    freedom = subtract(total, multiply(share, correction))
+    weights, total = cast(weights, dtype), cast(total, dtype)
+    mean = divide(sum_over(multiply(x, weights), [1]), total)
+    return _squeezed(divide(_products_about(mean, x, weights), cast(clamp_min(freedom, 0), dtype)))
 
 
 @reference("corrcoef")
 def corrcoef(input: Tensor) -> Tensor:
-    """Clipping to [-1, 1] only removes rounding errors."""
-    c = _covariances(input, 1, None, None)
-    count = c.shape[0]
-    spreads = cast(square_root(real_part(take(c, places_of((count,), (count + 1,))))), c.dtype)
-    return _squeezed(divide(divide(c, reshape(spreads, (count, 1))), spreads))
+    """The cosines between the rows' deviations. Clipping to [-1, 1] only removes rounding."""
+    x = _variables(input, to_inexact(input.dtype))
+    if not x.shape[1]:
+        return cov(input)
+    deviations = subtract(x, mean_over(x, [1]))
+    directions = divide(deviations, cast(row_norm(deviations, 2), x.dtype))
+    return _squeezed(matrix_product(directions, adjoint(directions)))

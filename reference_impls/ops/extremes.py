@@ -20,6 +20,7 @@ from ..primitives.rows import (
     with_bounds,
     with_either_zero,
 )
+from ..readings import allow_refusal
 from ..rules import SIZES, Cause, Unspecified, axes_of, require
 from ..tensor import Tensor
 from .clamps import UNORDERED
@@ -33,6 +34,8 @@ EMPTY_DIM = Cause("a dim to reduce is empty", EMPTY_INPUT.keywords, ("IndexError
 def ordered_rows(x: Tensor, dim: Dims, of_nothing: Cause = EMPTY_INPUT) -> tuple[Tensor, list[int]]:
     """The rows from which a reduction selects, none of them empty, and the axes that they are."""
     require(not x.dtype.is_complex, UNORDERED)
+    if x.ndim > 64:
+        allow_refusal()  # PyTorch keeps the dims of a reduction in one word.
     axes = axes_of(dim, x.ndim)
     rows = as_rows(x, axes)
     require(rows.shape[-1], EMPTY_DIM if dim or dim == 0 else of_nothing)

@@ -197,6 +197,9 @@ def _by_channel(
     eps: float,
 ) -> Tensor | list[Tensor]:
     """By statistics along `axes`, to which the running ones then move. With None, by those."""
+    if input.shape == (0,):
+        raise Unspecified("PyTorch returns an empty vector as it is")
+    require(input.ndim >= 2, WRONG_RANK.raised_as("ValueError", "IndexError", "RuntimeError"))
     x, kept = _widened(input, input.shape[1:2], *running, weight, bias), [y for y in running if y]
     require(axes is not None or len(kept) == 2, NO_STATISTICS)
     require(len(kept) != 1, HALF_STATISTICS)
@@ -234,7 +237,7 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor | list[Tensor]:
     require(eps > 0 or (eps == 0 and not training), BAD_EPS)
-    require(input.ndim >= 2, WRONG_RANK.raised_as("ValueError", "IndexError", "RuntimeError"))
+
     axes = [0, *range(2, input.ndim)] if training else None
     return _by_channel(input, (running_mean, running_var), weight, bias, axes, momentum, eps)
 
@@ -250,7 +253,7 @@ def instance_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Tensor | list[Tensor]:
-    require(input.ndim >= 2, WRONG_RANK.raised_as("ValueError", "IndexError", "RuntimeError"))
+
     if any(y and y.dtype is not input.dtype for y in (running_mean, running_var, weight, bias)):
         allow_refusal()  # Nothing documents that dtypes may be mixed here.
     axes = range(2, input.ndim) if use_input_stats else None

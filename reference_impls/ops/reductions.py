@@ -140,13 +140,14 @@ def all_(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
 
 
 @reference("sum_to_size")
-def sum_to_size(input: Tensor, size: Sequence[int]) -> Tensor:
+def sum_to_size(input: Tensor, size: int | Sequence[int]) -> Tensor:
     """With nothing to sum, an input that has dims is returned in its own dtype."""
+    size = (size,) if isinstance(size, int) else tuple(size)
     pairs = zip(reversed(size), reversed(input.shape), strict=False)
     require(len(size) <= input.ndim and all(m in (1, n) for m, n in pairs), NOT_EXPANDABLE)
-    if size and tuple(size) == input.shape:
+    if size and size == input.shape:
         return input
-    return with_either_zero(accumulated(lambda x: sum_to(x, tuple(size)), input, None))
+    return with_either_zero(accumulated(lambda x: sum_to(x, size), input, None))
 
 
 @reference("trace")
