@@ -116,8 +116,9 @@ def copysign(input: Tensor, other: Tensor | Scalar) -> Tensor:
 
 def _stepped(a: Tensor, b: Tensor) -> Tensor:
     def rule(g: Tensor, _: Tensor, a: Tensor, b: Tensor) -> Tensor:
+        # At its goal, the result is either operand.
         is_special = either(either(is_nan(a), is_nan(b)), is_infinite(a))
-        return unknown_where(is_special, where(equal(a, b), 0.0, g))
+        return unknown_where(either(is_special, equal(a, b)), g)
 
     return exact_if_sure(next_towards(a, b)).derived((a, b), (rule, None))
 

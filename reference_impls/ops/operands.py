@@ -78,6 +78,8 @@ def combined(
     may_stay_wide: bool = True,
 ) -> Tensor:
     """Promotion wraps a lone integer into a narrower dtype. Going by its value is as right."""
+    if not any(isinstance(x, Tensor) for x in operands):
+        raise Unspecified("only some ops take numbers alone, and none is documented to")
     dtype = promotion(result_type(*operands))
     if not (dtype.inexact or all(_survives(x, dtype) for x in operands)):
         allow_refusal()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernels.errors import UNKNOWN, Number, is_finite, rounded_nonzero, straddles_zero
 from ..kernels.launch import device_function
-from ..readings import INNER, INPUT, Rounding
+from ..readings import INNER, INPUT, Rounding, current
 from ..tensor import Tensor, full
 from .arithmetic import multiply, subtract
 from .casts import as_saved
@@ -75,7 +75,10 @@ def _complex_power(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _to_base(g: Tensor, _: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    return where(equal(b, 0), 0, times(g, multiply(b, raised(a, subtract(b, 1.0)))))
+    is_flat = equal(b, 0)
+    if current.get().derivative == "second":  # A slope of 0 still changes with the exponent.
+        is_flat = both(is_flat, equal(a, 0))
+    return where(is_flat, 0, times(g, multiply(b, raised(a, subtract(b, 1.0)))))
 
 
 def _to_exponent(g: Tensor, y: Tensor, a: Tensor, b: Tensor) -> Tensor:

@@ -20,9 +20,10 @@ from ..kernels.errors import (
 )
 from ..kernels.launch import device_function, treated
 from ..readings import HALF, INPUT, Rounding
-from ..tensor import Rule
 from .arithmetic import divide_numbers, multiply, negate
+from .kinks import kinked
 from .maps import Binary, binary, integer_binary
+from .selection import equal
 
 
 @treated(on_cuda="fmod")
@@ -119,7 +120,11 @@ def truncated_quotient(a: float, ea: float, b: float, eb: float, r: Rounding) ->
 
 
 def _rest_of(quotient: Binary, on_integers: Binary) -> Callable[[Callable[..., Number]], Binary]:
-    rules: list[Rule] = [lambda g, *_: g, lambda g, y, a, b: multiply(negate(g), quotient(a, b))]
+    rules = kinked(
+        lambda y, a, b: equal(y, 0.0),
+        lambda g, *_: g,
+        lambda g, y, a, b: multiply(negate(g), quotient(a, b)),
+    )
     return binary(*rules, exact=True, on_integers=on_integers)
 
 
