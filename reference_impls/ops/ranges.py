@@ -20,6 +20,8 @@ from .registry import reference
 
 End = Tensor | AnyScalar
 
+_LONGEST = 2**18
+
 ZERO_STEP = Cause("step is 0", r"step", ("RuntimeError", "ValueError"))
 STEPS_AWAY = Cause("step leads away from end", r"step|bound|sign")
 ENDLESS = Cause("start or end is not finite", r"range|finite|inf|nan")
@@ -57,6 +59,8 @@ def arange(
     ):
         raise Unspecified("the dtype cannot take such steps")
     length = math.ceil((Fraction(end) - Fraction(start)) / Fraction(step))
+    if length > _LONGEST:
+        raise Unspecified("the result is too long to check")
     if float in map(type, (start, end, step)) and not length - 1 < (end - start) / step <= length:
         raise Unspecified("as documented, rounding decides whether the last number is below end")
     if not dtype.inexact:
