@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from fractions import Fraction
 
@@ -11,6 +10,7 @@ from ..kernels.devices import library, on_host
 from ..primitives.arithmetic import add, approximate, divide, multiply, subtract
 from ..primitives.casts import cast
 from ..primitives.exponentials import exp
+from ..primitives.movement import extend, narrow
 from ..promotion import DEFAULT_FLOAT, AnyScalar, Scalar, fits, result_type
 from ..readings import allow_refusal
 from ..rules import TYPES, WRONG_RANK, Cause, Unspecified, require
@@ -89,7 +89,9 @@ def _checked(
     is_complex = complex in (type(first), type(last))
     dtype = dtype or (complex64 if is_complex else DEFAULT_FLOAT)
     require(dtype.is_complex or not is_complex, COMPLEX_END)
-    if dtype is bool_ or not all(cmath.isfinite(x) and fits(x, dtype) for x in (first, last)):
+    if dtype is bool_ or not all(
+        math.hypot(x.real, x.imag) < math.inf and fits(x, dtype) for x in (first, last)
+    ):
         raise Unspecified("the dtype cannot hold the ends")
     return first, last, dtype
 
@@ -101,10 +103,13 @@ def linspace(start: End, end: End, steps: int, *, dtype: DType | None = None) ->
     if dtype.inexact:
         return spaced(first, last, steps, dtype)
     first, last = int(first.real), int(last.real)
+    y = cast(spaced(first, last, steps, float64), dtype)
+    if max(abs(first), abs(last)) >= 2**52:  # Then float64 may round whole numbers too.
+        return y
     step, rest = divmod(last - first, max(steps - 1, 1))
-    if not rest and max(abs(first), abs(last)) < 2**52:  # Then float64 rounds nothing.
+    if not rest:
         return _whole_steps(first, step, steps, dtype)
-    return cast(spaced(first, last, steps, float64), dtype)
+    return extend(extend(narrow(y, 0, 1, steps - 1), 0, 1, 0, first), 0, 0, 1, last)
 
 
 @reference("logspace")
