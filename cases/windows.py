@@ -13,7 +13,7 @@ from .declaration import Generator
 from .draw import Arguments, Draw
 from .mistakes import changed
 
-WORK = 20_000
+WORK = 8500
 """The elements of an image, and unless it is large, of all its windows together."""
 
 
@@ -40,7 +40,11 @@ def windows_over(
     count: Callable[[Window, int], int] = Window.count,
 ) -> list[Window]:
     """Often one for all axes. A window that would take too much work gives way to another."""
-    lengths, room, is_uniform = shape[-axes:], max(WORK / max(math.prod(shape), 1), 3), d.chance(45)
+    lengths, room, is_uniform = (
+        shape[-axes:],
+        max(WORK / 2 / max(math.prod(shape), 1), 3),
+        d.chance(45),
+    )
     chosen: dict[int, Window] = {}
     for axis in sorted(range(axes), key=lambda axis: lengths[axis], reverse=not is_uniform):
         length = lengths[axis]

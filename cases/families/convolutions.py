@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from ...protocol.arrays import Shape
@@ -64,7 +65,8 @@ def _transposed_convolution(axes: int, d: Draw) -> Arguments:
     shape = image_shape(d, axes, 3)
     windows = windows_over(d, shape, axes, partial(any_window, d), Window.transposed_count)
     options = window_options(d, windows, stride=1, padding=0, dilation=1)
-    extras = spelled(d, [d.below(min(max(w.stride, w.dilation), 3)) for w in windows])
+    most = 3 if math.prod(shape) < 500 else 1 + (axes == 1)
+    extras = spelled(d, [d.below(min(max(w.stride, w.dilation), most)) for w in windows])
     return _operands(d, shape, windows, True) | options | d.optional(60, output_padding=extras)
 
 

@@ -50,7 +50,7 @@ def _diagonal_scatter(d: Draw) -> Arguments:
 
 
 def _diag_embed(d: Draw) -> Arguments:
-    shape = within(d.shape(1, 4), lambda s: math.prod(s[:-1]) * (s[-1] + 3) ** 2, 4 * _EMBEDDED)
+    shape = within(d.shape(1, 4), lambda s: math.prod(s[:-1]) * (s[-1] + 3) ** 2, _EMBEDDED)
     dims = _plane(d, len(shape) + 1, (-2, -1))[1]
     return {"input": d.tensor(shape)} | d.optional(offset=d.between(-3, 3)) | dims
 

@@ -21,7 +21,7 @@ with_bfloat16_instructions = pytest.mark.skipif(
 
 
 @with_bfloat16_instructions
-@fault(CONVOLUTIONS, "value gradient", when=r"not finite.*\| bfloat16$")
+@fault(CONVOLUTIONS, "value gradient", when=r"\b(inf|nan)\b.*\| bfloat16$")
 def test_bfloat16_convolutions_make_nans_beside_an_infinity():
     """oneDNN's bfloat16 kernels turn an infinity into NaN, even in windows that do not hold it."""
     x, weight = torch.ones(1, 1, 2, 2, 2), torch.ones(1, 1, 2, 2, 2)
@@ -31,7 +31,7 @@ def test_bfloat16_convolutions_make_nans_beside_an_infinity():
 
 
 @with_bfloat16_instructions
-@fault(CONVOLUTIONS, "gradient signature", when=r"gradient.*\| bfloat16$")
+@fault(CONVOLUTIONS, "gradient signature", when=r"gradient.*strides=.*\| bfloat16$")
 def test_bfloat16_convolutions_leave_a_weight_gradient_uninitialised():
     """For channels-last operands, oneDNN's bfloat16 kernel may leave old memory in the gradient of
     a weight that meets padding. So the result differs from one call to the next."""
@@ -44,6 +44,25 @@ def test_bfloat16_convolutions_leave_a_weight_gradient_uninitialised():
 
     assert gradient(x.float()).tolist() == [[[0, 1], [0, 1]]]
     assert any(gradient(x)[..., 0].any() for _ in range(50))
+
+
+@with_bfloat16_instructions
+@fault(CONVOLUTIONS, "value", when=r"non-contiguous.*padding.*\| bfloat16$")
+def test_bfloat16_conv3d_gives_zeros_for_a_channels_last_weight():
+    """For some strided and padded windows, oneDNN's channels-last kernel gives only zeros."""
+    x, weight = torch.ones(1, 1, 1, 1, 139).bfloat16(), torch.ones(1, 1, 2, 1, 2).bfloat16()
+    assert F.conv3d(x, weight, None, 2, (1, 0, 1)).all()
+    assert not F.conv3d(
+        x, weight.as_strided(weight.shape, (4, 1, 2, 2, 1)), None, 2, (1, 0, 1)
+    ).any()
+
+
+@fault(CONVOLUTIONS, "value gradient", when=r"from \d+ elements.*\|( b?float16)+$")
+def test_convolutions_without_onednn_sum_in_half_precision():
+    """They add each sample's gradient, or each tap of a transposed window, in the half type."""
+    x, weight = torch.ones(4096, 1, 1, 1).half(), torch.ones(1, 1, 1, 1).half().requires_grad_()
+    with torch.backends.mkldnn.flags(enabled=False):
+        assert torch.autograd.grad(F.conv2d(x, weight).sum(), weight)[0] == 2048
 
 
 @fault(CONVOLUTIONS, "accepted", when="dtypes differ")
