@@ -22,6 +22,7 @@ from ...protocol.dtypes import (
 from ..declaration import Generator, Op
 from ..draw import Arguments, Draw
 from ..mistakes import changed, in_dtype, retyped
+from ..values import scattered
 from .pairs import (
     SCALAR_EITHER,
     SCALAR_SECOND,
@@ -62,9 +63,16 @@ def _wrong_alpha(d: Draw) -> Arguments:
 
 def _divisible(d: Draw, arguments: Arguments) -> Arguments:
     """One zero among integer divisors lets a backend refuse the call, so few calls have any."""
-    if any(map(is_inexact, arguments.values())) or d.content.chance(8):
+    c = d.content
+    if any(map(is_inexact, arguments.values())) or c.chance(8):
         return arguments
-    one = d.content.pick((1, -1)) if d.dtype.signed else 1
+    if c.chance(20):  # A quotient can only overflow where the ends of the range meet the units.
+        corners = np.array((d.dtype.min or 2, d.dtype.max, -1 if d.dtype.signed else 3, 1))
+        return {
+            name: mapped(x, lambda x: corners[scattered(c, len(x), len(corners))])
+            for name, x in arguments.items()
+        }
+    one = c.pick((1, -1)) if d.dtype.signed else 1
     return arguments | {"other": mapped(arguments["other"], lambda x: np.where(x == 0, one, x))}
 
 

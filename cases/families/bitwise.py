@@ -7,7 +7,7 @@ from ..declaration import Op
 from ..draw import Arguments, Draw
 from .pairs import SCALAR_EITHER, mapped, number_first_is_plain, pairwise, reflected
 
-_BITS = {"dtypes": (bool_, *INTEGERS), "invalid": FLOATS + COMPLEXES}
+_BITS = {"dtypes": (bool_, *INTEGERS), "invalid": FLOATS + COMPLEXES, "derivatives": 0}
 _WHOLE = _BITS | {"dtypes": INTEGERS}
 _SYMBOLS = {"and": "&", "or": "|", "xor": "^"}
 

@@ -249,11 +249,13 @@ OPS = [
         _one_hot,
         (int64,),
         [_not_a_class, retyped("input"), lambda d: {"input": d.indices((0,), 1)}],
+        derivatives=0,
     ),
     Op(
         "unravel_index",
         _unravel_index,
         INTEGERS,
         [_outside_the_shape, retyped("indices", (float32, bool_)), changed(shape=((2, -3),))],
+        derivatives=0,
     ),
 ]

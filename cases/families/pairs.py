@@ -61,7 +61,7 @@ def pair(
     x = d.tensor(d.shape(0, 5))
     operands = (x, number(d, x, others))
     if sort == "first":
-        d.skipped_styles |= {"in-place", "operator"}
+        d.skipped_styles.add("operator")  # That is a reflected op.
     return dict(zip(names, operands[:: 1 if sort == "second" else -1], strict=True))
 
 

@@ -26,9 +26,9 @@ from ..primitives.selection import (
     where,
 )
 from ..promotion import AnyScalar, fits, operands_in, result_type, scalar_tensor, to_inexact
-from ..readings import allow_refusal, alternative
+from ..readings import INPUT, allow_refusal, alternative, current
 from ..rules import TYPES, UNEQUAL_DTYPES, Cause, Unspecified, require
-from ..tensor import Tensor
+from ..tensor import Tensor, full
 from .operands import Operand, Promotion, any_dtype, combined, fill_value, ordered
 from .positions import coordinates_of_nonzeros
 from .registry import Reference, reference
@@ -84,7 +84,11 @@ def _are_within(a: Tensor, b: Tensor, rtol: float, atol: float) -> Tensor:
 
 def _logical(holds: Test) -> Reference:
     def op(input: Tensor, other: Tensor) -> Tensor:
-        return as_bool(holds(as_bool(nonzero(input)), as_bool(nonzero(other))))
+        """Promotion may round or wrap a 0-d operand to zero. Going by its value is as right."""
+        operands = operands_in(result_type(input, other), input, other, may_stay_wide=False)
+        if input.dtype is not other.dtype and alternative():
+            operands = [input, other]
+        return as_bool(holds(*(as_bool(nonzero(x)) for x in operands)))
 
     return op
 
@@ -94,12 +98,22 @@ reference("logical_or")(_logical(either))
 reference("logical_xor")(_logical(lambda a, b: where(a, negation(b), b)))
 
 
+def _lost_in_blending(g: Tensor) -> Tensor:
+    """Zero. A lenient reading lets a tangent be chosen as t + slope (s - t), which rounds."""
+    noise = full((), 0, g.dtype)
+    noise.bounds = noise.values + 2 * current.get().roundings[g.dtype][INPUT]
+    return multiply(g, noise)
+
+
 def _extreme(winner: Binary, loses: Test, *, skips_nan: bool) -> Reference:
     """Tied operands share the gradient evenly. If NaNs are skipped, either gets it whole."""
 
     def chosen(a: Tensor, b: Tensor) -> Tensor:
         def share(g: Tensor, x: Tensor, rival: Tensor, at_tie: float) -> Tensor:
-            return where(loses(x, rival), 0.0, where(equal(x, rival), multiply(g, at_tie), g))
+            part = where(loses(x, rival), 0.0, where(equal(x, rival), multiply(g, at_tie), g))
+            return (
+                add(part, _lost_in_blending(g)) if current.get().derivative == "forward" else part
+            )
 
         first = float(not alternative()) if skips_nan and a.dtype.inexact else 0.5
         rules = (
