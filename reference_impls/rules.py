@@ -54,7 +54,7 @@ UNEQUAL_DTYPES = Cause("the operands' dtypes differ", rf"{TYPES}|same|match")
 WRONG_RANK = Cause("a tensor has the wrong number of dims", rf"{SIZES}|\d-?D|rank|matri|vector")
 WRONG_SHAPE = Cause("a tensor's shape does not suit the others", rf"{SIZES}|element|expected")
 INDEX_OUT_OF_RANGE = Cause(
-    "an index is out of range", r"index|bound|range", ("IndexError", "RuntimeError"), True
+    "an index is out of range", r"index|idx|bound|range", ("IndexError", "RuntimeError"), True
 )
 SCALAR_OVERFLOW = Cause("the scalar does not fit the dtype", r"overflow|range|bound|convert|fit")
 DESTINATION_SHAPE = Cause("the result has another shape than the tensor to overwrite", SIZES)

@@ -3,6 +3,7 @@
 `python tests/opinfo.py` does so in all dtypes, and prints the totals.
 """
 
+import inspect
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -107,7 +108,11 @@ class FirstCall(torch.overrides.TorchFunctionMode):
 
     def __torch_function__(self, function, _, arguments=(), keywords=None):
         if self.arguments is None and getattr(function, "__name__", "").endswith(self.name):
-            self.arguments = copied(arguments), copied(keywords or {})
+            # A Python function hands on all of its defaults.
+            own = inspect.signature(function).parameters if inspect.isfunction(function) else {}
+            given = (keywords or {}).items()
+            given = {k: x for k, x in given if k not in own or x is not own[k].default}
+            self.arguments = copied(arguments), copied(given)
         return function(*arguments, **keywords or {})
 
 

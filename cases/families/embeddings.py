@@ -51,6 +51,15 @@ def _beyond_the_table(d: Draw) -> Arguments:
     return arguments | {"input": d.array([0, 0, bad, 0], (2, 2), int64)}
 
 
+def _bags_of_rank_3(d: Draw) -> Arguments:
+    return {"input": d.indices((2, 2, 2), 3), "weight": d.tensor((3, 2))}
+
+
+def _too_many_weights(d: Draw) -> Arguments:
+    arguments = {"input": d.indices((2, 2), 3), "weight": d.tensor((3, 2)), "mode": "sum"}
+    return arguments | {"per_sample_weights": d.tensor((2, 3))}
+
+
 def _attention(d: Draw) -> Arguments:
     lengths = [d.between(1, 4), d.between(1, 5), d.pick((2, 1, 4, 8, 16))]
     lengths[0 if d.size == "empty" else d.pick((1, 1, 0, 2))] = d.length(1025)
@@ -99,7 +108,7 @@ OPS = [
         "nn.functional.embedding_bag",
         _embedding_bag,
         FLOATS,
-        [*_MISTAKES, changed(mode=["min"]), of_rank("input", 3), misshapen("per_sample_weights")],
+        [*_MISTAKES, changed(mode=["min"]), _bags_of_rank_3, _too_many_weights],
         indices=["input", "offsets"],
         other_forms=[
             layer(

@@ -110,6 +110,8 @@ def cross_entropy(
         smoothed = add(multiply(target, complement(share)), spread) if label_smoothing else target
         return reduced(summed(multiply(weighted, smoothed)), reduction)
     losses, weights, counts = _picked(logs, target, weight, ignore_index)
+    if label_smoothing and reduction == "mean" and weight and not weights.values.any():
+        raise Unspecified("the mean divides by a weight of 0")
     if label_smoothing:
         smoothing = multiply(where(counts, summed(weighted), 0.0), spread)
         losses = add(multiply(losses, complement(share)), smoothing)

@@ -37,7 +37,9 @@ Mode = Literal["mean", "sum", "max"]
 
 BAD_PADDING = Cause("padding_idx is no row", r"padding", ("AssertionError", "RuntimeError"))
 BAD_MODE = Cause("the mode is unknown, or does not take these options", r"mode", ("ValueError",))
-BAD_OFFSETS = Cause("the offsets do not suit the input", r"offset", ("ValueError", "RuntimeError"))
+BAD_OFFSETS = Cause(
+    "the offsets do not suit the input", r"offset|dim|shape", ("ValueError", "RuntimeError")
+)
 TWO_MASKS = Cause("a mask is given with is_causal", r"mask|causal")
 
 

@@ -135,12 +135,17 @@ def binary_cross_entropy(
     """Logarithms stop at -100. Within 1e-12 of either end, no gradient is specified."""
     _check_like(input, target, weight)
     require(all(((x.values >= 0) & (x.values <= 1)).all() for x in (input, target)), NO_PROBABILITY)
-    is_at_an_end = less(multiply(input, complement(input)).detached(), 2e-12)
-    unspecified_at_ends = (lambda g, *_: unknown_where(is_at_an_end, g),)
-    x, t = (v.detached().derived((v,), unspecified_at_ends) for v in (input, target))
-    hit, miss = clamp_min(log(x), -100.0), clamp_min(log1p(negate(x)), -100.0)
-    losses = negate(add(multiply(t, hit), multiply(complement(t), miss)))
-    return reduced(times(losses, weight), reduction)
+    hit, miss = clamp_min(log(input), -100.0), clamp_min(log1p(negate(input)), -100.0)
+    losses = negate(add(multiply(target, hit), multiply(complement(target), miss))).detached()
+
+    def inside(gradient: Tensor) -> Tensor:
+        return unknown_where(less(multiply(input, complement(input)), 2e-12), gradient)
+
+    rules = (
+        lambda g, _, x, t: inside(divide(multiply(g, subtract(x, t)), multiply(x, complement(x)))),
+        lambda g, *_: inside(multiply(g, subtract(miss, hit))),
+    )
+    return reduced(times(losses.derived((input, target), rules), weight), reduction)
 
 
 @reference("nn.functional.binary_cross_entropy_with_logits")
@@ -154,13 +159,17 @@ def binary_cross_entropy_with_logits(
 ) -> Tensor:
     """(1 - t) x - (1 + (pos_weight - 1) t) log(sigmoid(x))."""
     _check_like(input, target, weight, pos_weight)
-    x = finite(input)
-    boost = pos_weight and add(multiply(subtract(finite(pos_weight), 1.0), target), 1.0)
+    x, lift = finite(input), pos_weight and finite(pos_weight)
+    boost = lift and subtract(add(multiply(lift, target), 1.0), target)
+    losses = subtract(multiply(complement(target), x), times(log_sigmoid(x), boost)).detached()
     # The usual gradient is sigmoid(x) - t, which cancels.
-    logs = log_sigmoid(x.detached()).derived(
-        (x,), (lambda g, _, x: multiply(g, complement(sigmoid(x))),)
+    rules = (
+        lambda g, _, x, t: multiply(g, subtract(times(sigmoid(x), boost), times(t, lift))),
+        lambda g, _, x, t: multiply(
+            g, subtract(log_sigmoid(negate(x)), times(log_sigmoid(x), lift))
+        ),
     )
-    losses = subtract(multiply(complement(target), x), times(logs, boost))
+    losses = losses.derived((x, target), rules)
     return reduced(times(losses, weight), reduction)
 
 

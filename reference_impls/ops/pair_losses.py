@@ -16,7 +16,7 @@ from ..primitives.arithmetic import (
 from ..primitives.indexing import gather
 from ..primitives.movement import reshape
 from ..primitives.reductions import sum_over
-from ..primitives.selection import any_part_of, equal, less, unknown_where, where
+from ..primitives.selection import any_part_of, equal, less, maximum, unknown_where, where
 from ..readings import HEADROOM, alternative, current
 from ..rules import WRONG_RANK, Cause, Unspecified, require
 from ..tensor import Tensor
@@ -78,10 +78,12 @@ def cosine_embedding_loss(
         products = sum_over(multiply(a, b), [target.ndim])
         return reshape(products, products.shape[:-1])
 
-    squares = multiply(*(add(dot(x, x), guard) for x in (input1, input2)))
+    first, second = (add(dot(x, x), guard) for x in (input1, input2))
+    squares = multiply(first, second)
     cosine = divide(dot(input1, input2), square_root(squares))
     if current.get().reading.underflow:  # Overflow makes the cosine 0, which is a loss like any.
-        cosine = unknown_where(less(negate(squares), -input1.dtype.max / HEADROOM), cosine)
+        largest = maximum(squares, maximum(first, second))
+        cosine = unknown_where(less(negate(largest), -input1.dtype.max / HEADROOM), cosine)
     apart = clamp_min(subtract(cosine, approximate(margin, cosine.dtype)), 0.0)
     return reduced(where(_is_alike(target), complement(cosine), apart), reduction)
 

@@ -1,6 +1,9 @@
 """Losses, embeddings and attention."""
 
 import math
+import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -88,3 +91,37 @@ def test_attention_takes_more_values_than_keys():
     assert F.scaled_dot_product_attention(query, key, value).shape == query.shape
     with pytest.raises(RuntimeError):
         F.scaled_dot_product_attention(query[0], key[0], value[0])
+
+
+@fault("nn.functional.embedding nn.functional.embedding_bag", "gradient", when=r"float16$")
+def test_embedding_gradients_add_up_in_half():
+    """The gradient of a row that is used often is added up in the half type, where it stalls."""
+    index = torch.zeros(1, 1000, dtype=torch.int64)
+    for look_up in (F.embedding, lambda *given: F.embedding_bag(*given, mode="sum")):
+        weight = torch.ones(1, 1, dtype=torch.bfloat16, requires_grad=True)
+        look_up(index, weight).sum().backward()
+        assert weight.grad == 256
+
+
+@fault("nn.functional.embedding_bag", "raised", when="step must be nonzero")
+def test_empty_bags_in_rows_are_refused():
+    """Rows of no indices are refused, though the same empty bags by offsets give zeros."""
+    nothing, weight = torch.zeros(1, 0, dtype=torch.int64), torch.ones(1, 1)
+    assert F.embedding_bag(nothing[0], weight, torch.tensor([0])) == 0
+    with pytest.raises(RuntimeError, match="step"):
+        F.embedding_bag(nothing, weight)
+
+
+@fault("nn.functional.embedding_bag", "value", when="mode.*'max'")
+def test_the_maximum_of_a_bag_drops_a_nan():
+    """With mode='max', a NaN counts only if it comes first."""
+    weight = torch.tensor([[math.nan], [1.0]])
+    results = F.embedding_bag(torch.tensor([[0, 1], [1, 0]]), weight, mode="max")
+    assert results[0].isnan() and results[1] == 1
+
+
+@fault("nn.functional.pdist", "crash", when="when empty")
+def test_pdist_of_no_rows_crashes_in_backward():
+    """The backward pass for a matrix with no rows ends the process."""
+    code = "import torch; torch.pdist(torch.ones(0, 1, requires_grad=True)).sum().backward()"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGSEGV
