@@ -16,8 +16,9 @@ from ..forms import method
 from ..mistakes import changed
 from ..values import scattered
 from .pairs import SCALAR_EITHER, Refinement, mapped, pairwise
-from .pointwise import real_pointwise
+from .pointwise import Domain, real_pointwise
 
+_POSITIVE = (0, np.inf)
 _POLES = (0, -1, -2, -0.5, 1, 2)
 _NORMAL_TAILS = (0, 1, -1, 4, -4, 6, -6, 9, -9, 13, -13, 26, -26, 38, -38, 50)
 _BESSEL_RANGES = (0, 2, -2, 3.75, 8, -8, 20)
@@ -37,8 +38,8 @@ def _refined(op: Op, refine: Refinement) -> Op:
     return replace(op, generate=lambda d: refine(d, op.generate(d)))
 
 
-def _bessel(name: str) -> Op:
-    return _special(name, _BESSEL_RANGES, derivatives=0)
+def _bessel(name: str, domain: Domain | None = None) -> Op:
+    return _special(name, _BESSEL_RANGES, domain=domain, derivatives=0)
 
 
 def _of_x(op: Op) -> Op:
@@ -50,10 +51,6 @@ def _mostly(d: Draw, arguments: Arguments, **into_domain: Any) -> Arguments:
     """Each operand is mostly taken into the domain, as all functions look alike outside it."""
     changes = {name: f for name, f in into_domain.items() if d.content.chance(85)}
     return arguments | {name: mapped(arguments[name], f) for name, f in changes.items()}
-
-
-def _positive(d: Draw, arguments: Arguments) -> Arguments:
-    return _mostly(d, arguments, input=np.abs)
 
 
 def _below_one(x: np.ndarray) -> np.ndarray:
@@ -138,15 +135,11 @@ _REGULARISED = {
 OPS = [
     real_pointwise("erf", "special.erf", landmarks=_NORMAL_TAILS),
     real_pointwise("erfc", "special.erfc", landmarks=_NORMAL_TAILS),
-    _refined(
-        real_pointwise("erfinv", "special.erfinv", landmarks=(0, 1, -1, 0.5, 0.7, -0.7)),
-        lambda d, arguments: _mostly(d, arguments, input=_below_one),
+    real_pointwise(
+        "erfinv", "special.erfinv", landmarks=(0, 1, -1, 0.5, 0.7, -0.7), domain=(-1, 1)
     ),
     *(_special(name, _NORMAL_TAILS) for name in ("erfcx", "ndtr", "log_ndtr")),
-    _refined(
-        _special("ndtri", (0, 1, 0.5, 0.135, 0.865)),
-        lambda d, arguments: _mostly(d, arguments, input=lambda x: abs(_below_one(x))),
-    ),
+    _special("ndtri", (0, 1, 0.5, 0.135, 0.865), domain=(0, 1)),
     real_pointwise("lgamma", "special.gammaln", landmarks=(*_POLES, -2.457)),
     _refined(
         real_pointwise(
@@ -166,12 +159,12 @@ OPS = [
     _of_two("igammac", "special.gammaincc", **_REGULARISED),
     _of_two("xlogy", "special.xlogy", refine=_logarithm_operands),
     _of_two("special.xlog1py", refine=_logarithm_operands),
-    _refined(_special("entr", (0, 1, 0.368)), _positive),
+    _special("entr", (0, 1, 0.368), domain=_POSITIVE),
     real_pointwise("i0", "special.i0", landmarks=_BESSEL_RANGES),
     *(_special(name, _BESSEL_RANGES) for name in ("i0e", "i1", "i1e")),
     *(_bessel(f"modified_bessel_i{n}") for n in (0, 1)),
-    *(_refined(_bessel(f"modified_bessel_k{n}"), _positive) for n in (0, 1)),
-    *(_of_x(_refined(_bessel(f"scaled_modified_bessel_k{n}"), _positive)) for n in (0, 1)),
+    *(_bessel(f"modified_bessel_k{n}", _POSITIVE) for n in (0, 1)),
+    *(_of_x(_bessel(f"scaled_modified_bessel_k{n}", _POSITIVE)) for n in (0, 1)),
     _of_x(_special("spherical_bessel_j0", (0, 0.5, -0.5, np.pi), derivatives=0)),
     *(
         _of_two(f"special.{name}", refine=_degrees, names=("x", "n"), derivatives=0)

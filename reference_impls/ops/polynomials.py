@@ -14,7 +14,7 @@ from ..primitives.arithmetic import multiply, subtract
 from ..primitives.maps import spread
 from ..primitives.special import allowing
 from ..promotion import Scalar
-from ..readings import Rounding, current
+from ..readings import HUGE, Rounding, current
 from ..rules import broadcast_shapes
 from ..tensor import Tensor
 from .registry import Reference, reference
@@ -49,7 +49,7 @@ def _polynomial(
     if not is_finite(x):  # At an infinity, the recurrence takes one infinity from another.
         y[i], ey[i] = certain(value, error if x != x or n < 2 else UNKNOWN)
         return
-    moved = 0.0
+    moved = 0.0 if size * n <= r[HUGE] else UNKNOWN  # A step may divide by k + 1 last.
     for side in range(2 if error > 0.0 else 0):
         moved += abs(_recurrence(x + (2 * side - 1) * error, int(n), steps)[0] - value)
     # Each step rounds once more, and near the interval's ends a rounding grows with each later one.

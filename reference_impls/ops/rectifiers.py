@@ -9,7 +9,7 @@ from ..primitives.casts import as_saved
 from ..primitives.exponentials import expm1
 from ..primitives.kinks import kinked
 from ..primitives.movement import reshape
-from ..primitives.selection import equal, less, maximum, minimum, where
+from ..primitives.selection import equal, less, maximum, minimum, unknown_gradient_where, where
 from ..promotion import fits, scalar_tensor
 from ..readings import allow_refusal
 from ..rules import (
@@ -96,14 +96,16 @@ def hardswish(input: Tensor) -> Tensor:
     return gated(input, hardsigmoid(input))
 
 
-def _is_within(x: Tensor, lambd: float) -> Tensor:
-    level = level_of(lambd, real_only(x).dtype)
-    return minimum(_at_most(x, level), _at_most(negate(level), x))
+def _shrunk(x: Tensor, lambd: float, outside: Tensor) -> Tensor:
+    """0 up to |x| = lambd. If that is 0 too, the slope there is 1, but by convention 0."""
+    level = level_of(lambd, x.dtype)
+    y = where(minimum(_at_most(x, level), _at_most(negate(level), x)), 0.0, outside)
+    return y if lambd else unknown_gradient_where(equal(x, 0.0), y)
 
 
 @reference("nn.functional.hardshrink")
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
-    return where(_is_within(input, lambd), 0.0, input)
+    return _shrunk(real_only(input), lambd, input)
 
 
 @reference("nn.functional.softshrink")
@@ -111,11 +113,8 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     require(not lambd < 0, NEGATIVE_LAMBDA)
     if lambd == math.inf:
         allow_refusal()
-    is_within, step = (
-        _is_within(input, lambd),
-        scalar_tensor(lambd, input.dtype, may_stay_wide=True),
-    )
-    return where(is_within, 0.0, subtract(input, where(less(input, 0.0), negate(step), step)))
+    step = scalar_tensor(lambd, real_only(input).dtype, may_stay_wide=True)
+    return _shrunk(input, lambd, subtract(input, where(less(input, 0.0), negate(step), step)))
 
 
 def _is_positive(x: Tensor) -> Tensor:

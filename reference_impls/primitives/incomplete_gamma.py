@@ -54,6 +54,8 @@ def _incomplete(a: float, ea: float, x: float, ex: float, is_upper: bool, r: Rou
     by_series = x < a + 1.0
     power, gamma = a * math.log(x), math.lgamma(a + 1.0 if by_series else a)
     logarithm, cancelled = power - x - gamma, abs(power) + x + abs(gamma)
+    if by_series and not is_upper:  # Libraries divide by gamma(a), and then by a.
+        cancelled += abs(math.log(a))
     drift = (ea / a + ex / x) * (cancelled + a + 2.0)
     if not cancelled <= r[HUGE]:
         return 0.0 if by_series != is_upper else 1.0, UNKNOWN

@@ -55,6 +55,7 @@ def test_zeta_is_nan_where_it_vanishes():
 
 
 @fault("special.zeta igamma igammac xlogy special.xlog1py", "gradient", when=r"mixed dtypes")
+@fault("special.zeta igamma igammac", "raised", when=r"backward: .*`-` operator")
 def test_gradients_compute_in_the_narrower_operands_dtype():
     """A part of the gradient is computed in an operand's own dtype, not in the promoted one."""
     for function in (special.zeta, torch.igamma):
@@ -68,6 +69,13 @@ def test_igamma_has_nine_digits_for_large_alike_operands():
     """In float64, its asymptotic series for a > 20 and x near a has only nine digits."""
     exact = mpmath.gammainc(25, 0, 25, regularized=True)
     assert 1e-10 < error(torch.igamma(double(25), double(25)), exact) < 1e-8
+
+
+@fault("igammac", "value", when=r"is wrong.*below 0\.1")
+def test_igammac_cancels_for_a_small_first_operand():
+    """For a small a and x up to 1.1 it rounds 1 + a, and the result loses most of its digits."""
+    a, x = torch.tensor(2e-9), torch.tensor(1.001)
+    assert error(torch.igammac(a, x), torch.igammac(a.double(), x.double()).item()) > 1
 
 
 @fault("i0 special.i1 special.modified_bessel_i0 special.modified_bessel_i1", "value", "not finite")
