@@ -1,4 +1,4 @@
-"""JAX, through `jax.numpy` and `jax.scipy`."""
+"""JAX, through `jax.numpy`, `jax.scipy`, `jax.nn` and `jax.lax`."""
 
 from __future__ import annotations
 
@@ -14,11 +14,15 @@ from ..protocol.calls import Lack
 from ..protocol.dialect import Dialect, Mode
 from .adapter import SECOND_GRADIENTS, Adapter, quoted
 from .errors import Unavailable
-from .numpy_names import numpy_names
+from .jax_names import NAMES
 
 jax: Any = import_module("jax")
 
-_NO_DTYPE = re.compile(r"does not accept dtype")
+_ABSENT = re.compile(
+    r"does not accept dtype|unsupported (input )?dtype|does not support complex"
+    r"|(differentiation|transpose) rule|differentiation does not work for|JVP only implemented",
+    re.IGNORECASE,
+)
 
 
 def vjp(function: Callable[..., Any], inputs: list[Any], upstream: list[Any]) -> list[Any]:
@@ -41,7 +45,7 @@ def second_gradients(
 
 class Jax(Adapter):
     root = "jnp"
-    names = numpy_names("jnp", "jax.scipy")
+    names = NAMES
     shapes = graph_shapes = 10
 
     def __init__(self, device: str, mode: Mode) -> None:
@@ -94,7 +98,7 @@ class Jax(Adapter):
         return tensor.view(np.int16) if tensor.dtype.name == "bfloat16" else tensor
 
     def lacks(self, error: Exception) -> Lack | None:
-        return "kernel" if _NO_DTYPE.search(str(error)) else super().lacks(error)
+        return "kernel" if _ABSENT.search(str(error)) else super().lacks(error)
 
     def _device(self) -> Any:
         try:

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import platform
+import re
 
 import numpy as np
 import scipy
 
+from ..protocol.calls import Lack
 from ..protocol.dialect import Dialect
 from .adapter import Adapter
 from .errors import Inexpressible
 from .numpy_names import numpy_names
+
+_NO_DTYPE = re.compile(
+    r"not supported for the input types|did not contain a loop|is unsupported in linalg"
+)
 
 
 class NumpyScipy(Adapter):
@@ -44,3 +50,6 @@ class NumpyScipy(Adapter):
 
     def dtype_of(self, tensor: np.ndarray) -> str:
         return tensor.dtype.name
+
+    def lacks(self, error: Exception) -> Lack | None:
+        return "kernel" if _NO_DTYPE.search(str(error)) else super().lacks(error)
