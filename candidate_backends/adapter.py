@@ -31,7 +31,8 @@ _KEYWORD = re.compile(r"(unexpected|invalid) keyword|keywords were incorrect|tak
 _KERNEL = re.compile(
     r"not (currently |yet )?implemented|Could not run '|no kernel"
     r"|doesn't support (b?float|complex)|does not support it because it has not been implemented"
-    r"|marked with @once_differentiable|does not support automatic differentiation",
+    r"|marked with @once_differentiable|does not support automatic differentiation"
+    r"|must be either float or double",
     re.IGNORECASE,
 )
 

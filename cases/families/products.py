@@ -186,6 +186,8 @@ def _with_bias(d: Draw, arguments: Arguments) -> Arguments:
 def _bilinear(d: Draw) -> Arguments:
     *batch, first, second, outputs = lengths(d, d.pick((4, 3, 4, 5)))
     outputs = min(outputs, 33)  # Kernels loop over them.
+    if not first * second * outputs:
+        d.skipped_styles.add("nn.Bilinear")  # Its docs want features.
     shapes = (*batch, first), (*batch, second), (outputs, first, second), (outputs,)
     return _with_bias(d, named(d, "input1 input2 weight bias", *shapes))
 
@@ -273,7 +275,7 @@ OPS = [
     Op(
         "nn.functional.bilinear",
         _bilinear,
-        NUMBERS,
+        INTEGERS + FLOATS,
         [*_mistakes("input1", "weight", 2), misshapen("input2", 0), misshapen("bias")],
         other_forms=[
             layer(

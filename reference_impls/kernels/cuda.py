@@ -74,7 +74,7 @@ def _for_device(function: FunctionType) -> Any:
     """
 
     def translated(value: Any) -> Any:
-        if type(value) is not FunctionType:
+        if type(value) is not FunctionType or value not in (*DEVICE_FUNCTIONS, _max, _min):
             return value
         own = DEVICE_FUNCTIONS.get(value, Treatment()).on_cuda
         return getattr(_cuda.libdevice, own) if own else _for_device(value)

@@ -147,7 +147,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 @reference("nn.functional.bilinear")
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    require(input1.ndim and input1.ndim == input2.ndim and weight.ndim == 3, WRONG_RANK)
+    has_ranks = input1.ndim and input1.ndim == input2.ndim and weight.ndim == 3
+    require(has_ranks, WRONG_RANK.raised_as("RuntimeError", "IndexError"))
     batch, (outputs, *lengths) = input1.shape[:-1], weight.shape
     require([input1.shape, input2.shape] == [(*batch, n) for n in lengths], WRONG_SHAPE)
     require(bias is None or bias.shape == (outputs,), WRONG_SHAPE)

@@ -9,13 +9,14 @@ from functools import reduce
 import numpy as np
 
 from ...protocol.dtypes import bool_, int64
-from ..primitives.arithmetic import conjugate, multiply, subtract
+from ..primitives.arithmetic import conjugate, divide, multiply, subtract
 from ..primitives.casts import cast
 from ..primitives.contraction import matrix_product, transposed
-from ..primitives.indexing import gather
+from ..primitives.indexing import gather, index_tensor
+from ..primitives.matrices import mask_of, stack_of
 from ..primitives.movement import concatenate, drop_axes, insert_axis, narrow, reshape
 from ..primitives.reductions import sum_over
-from ..primitives.selection import unknown_where
+from ..primitives.selection import unknown_where, where
 from ..promotion import operands_in, result_type
 from ..readings import allow_refusal, alternative
 from ..rules import (
@@ -55,8 +56,7 @@ def regroupable(factors: Sequence[Tensor]) -> list[Tensor]:
     (a + b) * inf is not a * inf + b * inf, and a NaN may or may not meet an empty sum's 0.
     """
     is_lost = np.isinf if all(x.size for x in factors) else lambda values: ~np.isfinite(values)
-    masks = [Tensor(bool_, x.shape, is_lost(x.values)) for x in factors]
-    return [unknown_where(mask, x) for mask, x in zip(masks, factors, strict=True)]
+    return [unknown_where(mask_of(is_lost(stack_of(x))), x) for x in factors]
 
 
 @reference("matmul")
@@ -195,10 +195,23 @@ def vander(x: Tensor, *, N: int | None = None) -> Tensor:
     require(count >= 0, NEGATIVE_COLUMNS)
     if count < 2:
         allow_refusal()  # PyTorch says that N must be greater than 1, though its docs do not.
-    powers = insert_axis(x if x.dtype.inexact else cast(x, int64), x.ndim)
-    ones, last = full(powers.shape, 1, powers.dtype), x.ndim
+    base = insert_axis(x if x.dtype.inexact else cast(x, int64), x.ndim)
+    ones, powers, last = full(base.shape, 1, base.dtype), multiply(base.detached(), 1), x.ndim
     while (known := powers.shape[last]) < count - 1:
         lower = narrow(powers, last, 0, min(known, count - 1 - known))
         higher = multiply(lower, narrow(powers, last, known - 1, known))
         powers = concatenate([powers, higher], last)
-    return narrow(concatenate([ones, powers], last), last, 0, count)
+    y = narrow(concatenate([ones, powers], last), last, 0, count)
+    return y.derived((base,), (_slope_of_powers if count > 1 else None,))
+
+
+def _slope_of_powers(g: Tensor, y: Tensor, x: Tensor) -> Tensor:
+    """As that of a running product: k x^k / x, except at 0."""
+    last, count = y.ndim - 1, y.shape[-1]
+    weights = multiply(narrow(g, last, 1, count), cast(index_tensor(np.arange(1, count)), y.dtype))
+    at_zero, terms = (
+        sum_over(multiply(weights, conjugate(narrow(y, last, k, count - 1 + k))), [last])
+        for k in (0, 1)
+    )
+    is_zero = mask_of(stack_of(x) == 0)
+    return where(is_zero, at_zero, divide(terms, conjugate(where(is_zero, 1.0, x))))
