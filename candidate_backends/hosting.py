@@ -57,6 +57,8 @@ def host(target: dict[str, Any], notices: Connection, requests: int, replies: in
         with suppress(OSError):  # The processes that its calls started go with it.
             os.killpg(child, signal.SIGKILL)
         notices.send(("died", code))
+        driver.adapter.import_ahead()
+        gc.freeze()
     _serve(driver, notices, requests, replies, is_fork=False)
 
 
@@ -96,7 +98,7 @@ def _serve(
                     os._exit(1)
                 send(_SAME if reply == previous else pickle.dumps(reply, 5))
                 previous = reply
-                if (raised and raised.spoils_worker) or getattr(reply, "is_fatal", False):
+                if task == "perform" and (reply.is_fatal or reply.spoils_worker(is_fork)):
                     return
 
     notices.send(("ready", (os.getpid(), is_fork)))
@@ -108,7 +110,7 @@ def _serve(
             answer(task, pickle.loads(os.pread(requests, size, 0)))
             notices.send(("done", None))
         except Exception as error:
-            notices.send(("failed", _adapter_fault(error)))
+            notices.send(("stumbled", _adapter_fault(error)))
 
 
 def _is_single_threaded() -> bool:

@@ -101,7 +101,8 @@ class Performer:
             """With other tensors for the tracked ones, if any are given."""
             program = functions.program(call, spelling)
             others = dict(zip(tracked, inputs, strict=False)) | stand_ins
-            tensors = [others.get(id(x), tensor_of(x)) for x in program.tensors.values()]
+            arrays = program.tensors.values()
+            tensors = [others[id(x)] if id(x) in others else tensor_of(x) for x in arrays]
             return functions.run(program, tensors)
 
         self._adapter.fell_back()  # Building the tensors does not count.
@@ -128,6 +129,8 @@ class Performer:
         gradients = raised = None
         if tracked and _can_take(outputs, call):
             upstream = [tensor_of(array) for array in call.upstream]
+            # The call may be made again, and must then update other tensors.
+            stand_ins |= {id(x): self._build(x, is_written=True).tensor for x in written}
             gradients, raised = self._backward(
                 call.derivative, run, results, list(tracked.values()), upstream
             )

@@ -269,10 +269,8 @@ class Draw(Shapes):
         return min(max(round(value), -(2**63)), 2**63 - 1)
 
     def _values(self, count: int, dtype: DType, kind: str, scale: float) -> np.ndarray:
-        if count > MAX_ELEMENTS and self.scope.limits_shapes:
-            raise Outside
         if count > MAX_ELEMENTS:
-            raise ValueError(f"a generator asked for {count} elements, over {MAX_ELEMENTS}")
+            raise Outside  # The case is drawn again.
         if count == 0:
             return np.empty(0)
         make, c = value_kinds.MAKERS[kind], self.content

@@ -40,6 +40,10 @@ OUT_OF_MEMORY = "crash", "was stopped for taking too much memory"
 _START_LIMIT = 600.0
 
 
+class _Stumbled(RunError):
+    """The worker's own code failed on a request."""
+
+
 class Description(NamedTuple):
     facts: dict[str, str]
     dialect: Dialect
@@ -120,14 +124,16 @@ class WorkerBackend:
             if refusals and (key := outline_of(call, self.limits)) in refusals:
                 outcomes.append(refusals[key])
                 continue
-            outcomes += self._attempt([[call]] if refusals else waiting, limit)
+            if not (replies := self._attempt([[call]] if refusals else waiting, limit)):
+                continue
+            outcomes += replies
             last = outcomes[-1]
             if last.is_fatal:
                 self.refresh()  # One that has poisoned its device is still there.
                 break
-            if last.raised and last.raised.spoils_worker:
+            if last.spoils_worker(self.is_fork):
                 self.refresh()
-                if self.limits.compiled and last.outputs is None:
+                if self.limits.compiled and last.raised and last.outputs is None:
                     call = _after(batch, len(outcomes) - 1)[0][0]
                     refusals[outline_of(call, self.limits)] = last
         return outcomes
@@ -136,7 +142,14 @@ class WorkerBackend:
         """Also stops after a refusal that spoils the worker."""
         self._await_ready()
         is_fresh = not self._used and not self._memory.has_killed
-        outcomes, ending = self._request("perform", batch, limit)
+        try:
+            outcomes, ending = self._request("perform", batch, limit)
+        except _Stumbled:
+            # An earlier call may have corrupted the worker. The adapter's own faults come again.
+            if not (outcomes := self._read_replies()) and is_fresh:
+                raise
+            self.refresh()
+            return outcomes
         is_alone = is_fresh and sum(map(len, batch)) == 1
         while ending and (waiting := _after(batch, len(outcomes))):
             if ending != OUT_OF_MEMORY or is_alone:
@@ -227,6 +240,8 @@ class WorkerBackend:
             self._end_keeper()
         elif notice == "failed":
             raise RunError(detail)
+        elif notice == "stumbled":
+            raise _Stumbled(detail)
         elif notice == "unwritable":
             raise _unwritable(detail)
         return notice, detail

@@ -142,6 +142,8 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
         tally.add_drafts(causes, executor)
         tally.cell.gone = [entry for entry in gone if entry not in tally.drafts]
         _count_failed(tally.cell, causes)
+        if tally.cell.failed and executor.backend.restarts_cheaply:
+            executor.backend.refresh()  # What it has corrupted must not reach the next cell.
         tally.cell.seconds = time.perf_counter() - started
         return tally
 

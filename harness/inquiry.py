@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..protocol.calls import Call
 from ..protocol.dtypes import DType
+from .causes.aftermath import without_aftermath
 from .causes.cause import Cause
 from .causes.diagnosis import Diagnosis
 from .causes.survey import Survey, Surveyed
@@ -51,4 +52,5 @@ class Inquiry:
         """With the ids of the entries that are gone. Those of stretched calls take no part."""
         own = [entry for entry in entries if not entry.is_stretched]
         recognition = Recognition(own, baseline, Diagnosis(self.survey, self._executor))
-        return recognition.causes(self.failures), recognition.gone
+        causes = recognition.causes(self.failures)
+        return without_aftermath(causes, self.survey, self._executor), recognition.gone

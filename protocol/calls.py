@@ -130,6 +130,11 @@ class Outcome(NamedTuple):
     def is_fatal(self) -> bool:
         return self.fault is not None and self.fault[0] in ("crash", "timeout")
 
+    def spoils_worker(self, is_fork: bool) -> bool:
+        """A write that missed its destination may have hit the heap. A fork is cheap to replace."""
+        has_strayed = is_fork and self.fault is not None and "destination" in self.fault[1]
+        return has_strayed or bool(self.raised and self.raised.spoils_worker)
+
 
 class Fold(NamedTuple):
     """For each element of a tile, an extreme of its repeats."""

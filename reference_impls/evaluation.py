@@ -20,7 +20,7 @@ from .ops import REFERENCES
 from .primitives.casts import as_stored, cast
 from .primitives.selection import unknown_where
 from .profile import IEEE, Profile
-from .readings import STRICT, Context, Reading, current
+from .readings import STRICT, Context, Reading, coarsest, current
 from .tensor import EXACT, Tensor, full, moved_here
 
 Result = TypeVar("Result")
@@ -76,8 +76,15 @@ class Evaluation:
         self, upstream: Sequence[Array], derivative: Derivative = "first"
     ) -> list[Tensor]:
         """As a Call with these has them."""
-        self.context.derivative = derivative
-        return self._here(self._gradients, upstream, derivative)
+        context, roundings = self.context, self.context.roundings
+        context.derivative = derivative
+        if context.reading.lenient:  # A backward formula may work in any operand's dtype.
+            dtypes = {x.dtype for x in self._inputs.values() if x.dtype.inexact}
+            context.roundings = coarsest(roundings, dtypes) if len(dtypes) > 1 else roundings
+        try:
+            return self._here(self._gradients, upstream, derivative)
+        finally:
+            context.roundings = roundings
 
     def _here(self, function: Callable[..., list[Tensor]], *arguments: Any) -> list[Tensor]:
         tensors = self._within(function, *arguments)

@@ -82,6 +82,16 @@ def roundings_of(
     return {d: reading.rounding(d if d.inexact else float64, d.real in flushed) for d in ALL}
 
 
+def coarsest(roundings: dict[DType, Rounding], dtypes: set[DType]) -> dict[DType, Rounding]:
+    """With each step as coarse, and its range as short, as in any of these dtypes."""
+
+    def merged(own: Rounding) -> Rounding:
+        columns = zip(own[:STORE], *(roundings[dtype] for dtype in dtypes), strict=False)
+        return *((min if k == HUGE else max)(x) for k, x in enumerate(columns)), *own[STORE:]
+
+    return {dtype: merged(own) for dtype, own in roundings.items()}
+
+
 class Context:
     """One evaluation of the reference: its reading, and which of several legal answers it gives."""
 

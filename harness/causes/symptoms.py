@@ -27,6 +27,8 @@ _PLAIN = {
 }
 _FAILED_CHECK = re.compile(r"Check failed: [^(]*[^( )]")
 """Unlike a signal, this names the place."""
+LONGEST_PATTERN = 200
+"""Characters. Where a long message was cut off depends on its particulars."""
 GROWTH = 5
 """An error that is steady, or on the same input, has changed if it is this many times larger."""
 
@@ -97,7 +99,7 @@ def symptom_of(fault: Fault) -> Symptom:
     if fault.kind == "gradient":
         return Symptom("gradient", f"{SUBJECTS[fault.derivative]} is wrong")
     pattern = _PLAIN.get(fault.kind) or _PARTICULARS.sub("#", printable(fault.message))
-    return Symptom(fault.kind, pattern)
+    return Symptom(fault.kind, pattern[:LONGEST_PATTERN])
 
 
 def printable(text: str) -> str:

@@ -15,6 +15,7 @@ import tomllib
 from ...cases.catalogue import OPS
 from ...protocol.dtypes import DTYPES
 from ...reports.model import SEVERITIES, KnownEntry, KnownFile
+from ..causes.symptoms import LONGEST_PATTERN
 from ..causes.traits import STRETCHED
 from ..errors import RunError, unknown
 from .stored_calls import StoredCall, Table, restored
@@ -50,6 +51,9 @@ class Entry(Table, kw_only=True):
     sampled_in: list[str] = []
     """The dtypes in which cases of the op's sample show it."""
     example: Example | None = None
+
+    def __post_init__(self) -> None:
+        self.symptom = self.symptom[:LONGEST_PATTERN]
 
     @property
     def is_stretched(self) -> bool:

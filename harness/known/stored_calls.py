@@ -85,7 +85,7 @@ def _call(op: Op, record: StoredCall) -> Call:
     forms = {form_label(form): form for form in (*op.forms, *op.rare_forms)}
     if record.form not in forms:
         raise ValueError(f"the form {record.form!r} is not one of {', '.join(forms)}")
-    parameters = {*op.signature.positional, *op.signature.defaults, "out"}
+    parameters = {*op.parameters, "out"}
     tensors: dict[str, Array] = {}
     arguments = {}
     for argument in record.arguments:

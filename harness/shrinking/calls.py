@@ -127,16 +127,20 @@ def _fitted(call: Call, result: Evaluation, keeps_out_dtype: bool) -> Call | Non
     return call._replace(arguments=call.arguments | {"out": out})
 
 
-def retried(trial: Trial, change: Change) -> Trial | None:
-    """None if the changed call is not valid, or not invalid for the same reason."""
-    call = change(trial.call)
+def _still_tracked(call: Call) -> Call:
+    """Without the gradients that a change has ruled out."""
     inputs = named_arrays(call.inputs).values()
     tracked = [x for x in inputs if any(x is y for y in call.differentiate)]
     tracked = [x for x in tracked if DTYPES[x.dtype].inexact and call.form.style != "out"]
+    call = call._replace(differentiate=tuple(tracked))
+    return call if tracked else call._replace(upstream=(), derivative="first")
+
+
+def retried(trial: Trial, change: Change) -> Trial | None:
+    """None if the changed call is not valid, or not invalid for the same reason."""
+    call = _still_tracked(change(trial.call))
     if not call.signature.can_spell(call.form, call.inputs):
         return None
-    call = call._replace(differentiate=tuple(tracked))
-    call = call if tracked else call._replace(upstream=(), derivative="first")
     profile = trial.oracle.profile if trial.oracle else IEEE
     try:
         oracle = oracle_of(call, profile)
@@ -149,4 +153,4 @@ def retried(trial: Trial, change: Change) -> Trial | None:
         changed = call and trial_of(call, profile, oracle)
     if changed is None or changed.check.refusal != trial.check.refusal:
         return None
-    return changed._replace(earlier=tuple(map(change, trial.earlier)))
+    return changed._replace(earlier=tuple(_still_tracked(change(c)) for c in trial.earlier))

@@ -11,6 +11,7 @@ import numpy as np
 from ...protocol.dtypes import DType, float32
 from ..kernels.devices import library, placed
 from ..primitives.arithmetic import multiply
+from ..primitives.contraction import roundoff_of_sum
 from ..primitives.indexing import gather, index_tensor
 from ..primitives.movement import around, extend, reshape, resized
 from ..primitives.reductions import sum_over
@@ -114,7 +115,8 @@ def _taps(
     if antialias:
         totals = weights.sum(1, keepdims=True)
         weights = weights / totals
-        bounds = (bounds + abs(weights) * bounds.sum(1, keepdims=True)) / totals
+        drift = bounds.sum(1, keepdims=True) + totals * roundoff_of_sum(x.dtype, 2 * reach)
+        bounds = (bounds + abs(weights) * drift) / totals
     return np.where(is_read, np.clip(positions, 0, length - 1), -1), weights, bounds
 
 

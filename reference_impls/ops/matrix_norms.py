@@ -10,16 +10,16 @@ import numpy as np
 
 from ...protocol.dtypes import DType, int64
 from ..primitives import spectra
-from ..primitives.arithmetic import approximate, divide, multiply
+from ..primitives.arithmetic import approximate, divide, multiply, power
 from ..primitives.casts import cast
 from ..primitives.matrices import hermitian as from_triangle
 from ..primitives.matrices import integers_between, mask_of, mirrored, stack_of
 from ..primitives.matrix_functions import exponential, pseudoinverse
 from ..primitives.movement import drop_axes, insert_axis, narrow, permute, reshape
 from ..primitives.reductions import sum_over
-from ..primitives.selection import less, maximum, where
+from ..primitives.selection import less, maximum, unknown_where, where
 from ..primitives.solves import inverse
-from ..readings import allow_refusal, without_derivatives
+from ..readings import allow_refusal, alternative, without_derivatives
 from ..rules import (
     REPEATED_AXIS,
     SIZES,
@@ -54,7 +54,7 @@ def _extreme(sizes: Tensor, order: float) -> Tensor:
     name = "sum" if not sizes.shape[-1] else "amax" if order > 0 else "amin"
     extreme = REFERENCES[name](sizes, -1)
     assert isinstance(extreme, Tensor)
-    return extreme
+    return unknown_where(mask_of(np.isinf(bounds_of(sizes)).reshape(sizes.shape).any(-1)), extreme)
 
 
 @reference("linalg.matrix_norm")
@@ -122,6 +122,10 @@ def cond(input: Tensor, p: Order | None = None) -> Tensor:
     inverted = inverse(input)
     if np.isinf(inverted.bounds).any():
         allow_refusal()  # The docs say that it raises if a matrix is not invertible.
+    if p == "nuc" and alternative():  # Its gradient leaves the range at other inputs.
+        values, last = svdvals(input), [input.ndim - 2]
+        sums = (sum_over(x, last) for x in (values, power(values, -1.0)))
+        return drop_axes(multiply(*sums), last)
     return multiply(matrix_norm(input, p), matrix_norm(inverted, p))
 
 

@@ -23,7 +23,7 @@ from ..primitives.indexing import gather
 from ..primitives.movement import extend, reshape, resized
 from ..primitives.reductions import count_over, mean_over
 from ..primitives.selection import unknown_where
-from ..readings import HEADROOM, allow_refusal, current
+from ..readings import HEADROOM, allow_refusal, alternative, current
 from ..rules import (
     NOT_FLOATING,
     SIZES,
@@ -102,10 +102,12 @@ def _statistics(x: Tensor, axes: Sequence[int], eps: float) -> list[Tensor]:
 def _affine(
     deviations: Tensor, scale: Tensor, weight: Tensor | None, bias: Tensor | None, shape: Shape
 ) -> Tensor:
-    if weight:
-        # Kernels may apply it to the input and to the mean apart, where infinities cancel.
-        scale = multiply(scale, unknown_if_infinite(reshape(weight, shape)))
-    y = multiply(deviations, scale)
+    # Kernels may apply it to the input and to the mean apart, where infinities cancel.
+    factor = weight and unknown_if_infinite(reshape(weight, shape))
+    if factor and alternative():  # The two orders leave the dtype's range at different inputs.
+        y = multiply(multiply(deviations, scale), factor)
+    else:
+        y = multiply(deviations, multiply(scale, factor) if factor else scale)
     return add(y, reshape(bias, shape)) if bias else y
 
 
@@ -213,6 +215,8 @@ def _by_channel(
         if kept and x.size:
             unbiased = multiply(variance, approximate(count / (count - 1), x.dtype))
             kept = [_moved_to(*pair, momentum) for pair in zip(kept, (mean, unbiased), strict=True)]
+        elif 0 not in axes:  # Each sample's statistics are averaged, and there are none.
+            kept = [unknown_where(full((), 1, bool_), y) for y in kept]
     y = _affine(deviations, _inverse_deviation(variance, eps, count), weight, bias, shape)
     y = cast(y, input.dtype, may_stay_wide=True)
     return [y, *kept] if kept else y
@@ -253,7 +257,6 @@ def instance_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Tensor | list[Tensor]:
-
     if any(y and y.dtype is not input.dtype for y in (running_mean, running_var, weight, bias)):
         allow_refusal()  # Nothing documents that dtypes may be mixed here.
     axes = range(2, input.ndim) if use_input_stats else None

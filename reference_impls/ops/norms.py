@@ -14,7 +14,7 @@ from ..primitives.arithmetic import (
     sign,
     square_root,
 )
-from ..primitives.casts import as_pairs
+from ..primitives.casts import complex_operand
 from ..primitives.extremes import extreme_of_rows, slope_of_extreme
 from ..primitives.kinks import kinked
 from ..primitives.movement import reshape
@@ -45,7 +45,7 @@ def row_norm(x: Tensor, p: float, *, ties_share_whole: bool = False) -> Tensor:
     if not x.shape[-1]:
         without_derivatives("second", "forward")  # The norm is 0, a kink that no element marks.
     if x.dtype.is_complex:
-        x = reshape(euclidean_norm(as_pairs(x), [x.ndim]), x.shape)
+        x = reshape(euclidean_norm(complex_operand(x), [x.ndim]), x.shape)
     if p == 2:
         return euclidean_norm(x, last)
     if p == 1:

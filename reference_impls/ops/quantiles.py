@@ -16,14 +16,8 @@ from ..primitives.indexing import index_tensor, indices_in, scatter_sum
 from ..primitives.movement import moved_axis, reshape
 from ..primitives.ordering import picked
 from ..primitives.rounding import ceil, floor, round_to_even
-from ..primitives.rows import (
-    as_rows,
-    free_gradient_where,
-    reduced_shape,
-    require_unstretched,
-    with_bounds,
-)
-from ..primitives.selection import equal, unknown_where
+from ..primitives.rows import as_rows, reduced_shape, require_unstretched, with_bounds
+from ..primitives.selection import equal, unknown_gradient_where, unknown_where
 from ..readings import alternative
 from ..rules import (
     NOT_FLOATING,
@@ -67,7 +61,7 @@ def _at_ranks(ascending: Tensor, ranks: Tensor, interpolation: str) -> Tensor:
     if len(ends) == 1:
         return ends[0]
     is_whole = equal(*wholes)
-    weight = subtract(free_gradient_where(is_whole, ranks), wholes[0])
+    weight = subtract(unknown_gradient_where(is_whole, ranks), wholes[0])
     y = add(
         ends[0], multiply(subtract(ends[1], ends[0]), weight if interpolation == "linear" else 0.5)
     )

@@ -13,9 +13,9 @@ from ..primitives.indexing import places_of, take
 from ..primitives.log_sums import log_sum_exp
 from ..primitives.movement import reshape
 from ..primitives.reductions import count_over, sum_over, sum_to
-from ..primitives.rows import as_rows, free_gradient_where, reduced_shape, with_either_zero
+from ..primitives.rows import as_rows, reduced_shape, with_either_zero
 from ..primitives.scans import row_product
-from ..primitives.selection import as_bool, equal, negation, nonzero, where
+from ..primitives.selection import as_bool, equal, negation, nonzero, unknown_gradient_where, where
 from ..promotion import to_inexact
 from ..rules import NOT_INEXACT, WRONG_RANK, WRONG_SHAPE, Unspecified, axes_of, require
 from ..tensor import Tensor
@@ -98,7 +98,7 @@ def nanmean(
 ) -> Tensor:
     require(input.dtype.inexact and (dtype or input.dtype).inexact, NOT_INEXACT)
     counts = sum_(_numbers_in(input), dim, True)
-    total = nansum(free_gradient_where(equal(counts, 0), input), dim, keepdim, dtype=dtype)
+    total = nansum(unknown_gradient_where(equal(counts, 0), input), dim, keepdim, dtype=dtype)
     return divide(total, Tensor(total.dtype, total.shape, counts.values.astype(float)))
 
 

@@ -22,8 +22,8 @@ from ..primitives.ordering import (
     row_starts,
     sorting_order,
 )
-from ..primitives.rows import as_rows, free_gradient_where, from_rows, with_either_zero
-from ..primitives.selection import unknown_where
+from ..primitives.rows import as_rows, from_rows, with_either_zero
+from ..primitives.selection import unknown_gradient_where, unknown_where
 from ..readings import allow_refusal, proposal
 from ..rules import Cause, Unspecified, axes_of, require
 from ..tensor import Tensor, full
@@ -92,7 +92,7 @@ def sorted_values(rows: Tensor) -> Tensor:
     keys = keys_of(rows)
     order = sorting_order(keys)
     tied = index_tensor(_tied(picked_keys(keys, order)), bool_)
-    return with_either_zero(free_gradient_where(tied, picked(rows, order)))
+    return with_either_zero(unknown_gradient_where(tied, picked(rows, order)))
 
 
 @reference("msort")
@@ -179,6 +179,6 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> list[Tensor]:
     least = picked_keys(order, leaders(picked_keys(counts, order))[..., -1:])
     has_nan = index_tensor(count_numbers(rows) < rows.shape[-1], bool_)
     results = selected(
-        input, free_gradient_where(has_nan, rows), _any_like(counts, least), axes, keepdim
+        input, unknown_gradient_where(has_nan, rows), _any_like(counts, least), axes, keepdim
     )
     return [unknown_where(reshape(has_nan, y.shape), y) for y in results]

@@ -10,11 +10,12 @@ import numpy as np
 from ...protocol.dtypes import bool_
 from ..primitives.arithmetic import approximate, divide, multiply, subtract
 from ..primitives.casts import complex_operand
+from ..primitives.contraction import roundoff_of_sum
 from ..primitives.movement import drop_axes, reshape
 from ..primitives.reductions import count_over, mean_over, sum_over
 from ..primitives.rows import with_bounds
 from ..primitives.selection import unknown_where
-from ..readings import INNER, alternative, current
+from ..readings import alternative
 from ..rules import NOT_INEXACT, axes_of, require
 from ..tensor import Tensor, bounds_of
 from .norms import euclidean_norm
@@ -69,9 +70,9 @@ def std(deviations: Tensor, axes: list[int], freedom: float) -> Tensor:
 
 def streamed_mean(x: Tensor, axes: Sequence[int]) -> Tensor:
     """As Welford's update gives it beside the variance. Even a zero term rounds it."""
-    mean, r = mean_over(x, axes), current.get().roundings[x.dtype]
+    mean, share = mean_over(x, axes), roundoff_of_sum(x.dtype, count_over(x, axes))
     sizes = np.where(np.isfinite(mean.values), np.abs(mean.values), 0.0)
-    return with_bounds(mean, bounds_of(mean) + r[INNER] * math.sqrt(count_over(x, axes)) * sizes)
+    return with_bounds(mean, bounds_of(mean) + share * sizes)
 
 
 def unknown_if_infinite(x: Tensor) -> Tensor:

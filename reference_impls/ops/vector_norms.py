@@ -10,7 +10,7 @@ from ..primitives.arithmetic import add, approximate, divide, multiply
 from ..primitives.casts import cast, holds
 from ..primitives.rows import as_rows
 from ..primitives.selection import less, where
-from ..rules import NOT_INEXACT, TYPES, WRONG_RANK, Cause, Unspecified, axis_of, require
+from ..rules import NOT_INEXACT, TYPES, WRONG_RANK, Cause, axis_of, require
 from ..tensor import Tensor
 from .clamps import clamp_min
 from .norms import row_norm
@@ -49,8 +49,6 @@ def norm(
     """A vector norm, unless `p` is a word for a matrix norm of more than a vector."""
     is_flat = p == "fro" and (dim is None or isinstance(dim, int) or len(dim) <= 2)
     if isinstance(p, str) and not is_flat:
-        if "linalg.matrix_norm" not in REFERENCES:
-            raise Unspecified("matrix norms are not in the catalogue")
         dims = tuple(range(input.ndim)) if dim is None else dim
         return REFERENCES["linalg.matrix_norm"](input, p, dims, keepdim, dtype=dtype)
     return vector_norm(

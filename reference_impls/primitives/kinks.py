@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..readings import current
-from ..tensor import Rule, Tensor
+from ..tensor import Rule, Tensor, full
+from .arithmetic import add, multiply
 from .selection import unknown_where
 
 
@@ -19,8 +20,14 @@ def kinked(mask_of: Callable[..., Tensor], *rules: Rule | None) -> tuple[Rule | 
     def beside_kinks(rule: Rule) -> Rule:
         def limited(g: Tensor, *tensors: Tensor) -> Tensor:
             gradient = rule(g, *tensors)
-            is_first = current.get().derivative == "first"
-            return gradient if is_first else unknown_where(mask_of(*tensors), gradient)
+            if current.get().derivative == "first":
+                return gradient
+            mask = mask_of(*tensors)
+            zeros = full(mask.shape, 0, g.dtype)
+            if (slope := unknown_where(mask, zeros)) is zeros:
+                return gradient
+            # As a term in g, so that a tangent is unknown too where the rule passes nothing on.
+            return add(unknown_where(mask, gradient), multiply(g, slope))
 
         return limited
 

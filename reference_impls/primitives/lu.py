@@ -10,6 +10,7 @@ import numpy as np
 
 from ..kernels.devices import library, on_host, placed
 from ..kernels.errors import UNKNOWN
+from ..readings import current, without_derivatives
 from ..tensor import Tensor, full
 from .arithmetic import add, negate, subtract
 from .contraction import adjoint, matrix_product, roundoff_of_sum
@@ -34,9 +35,9 @@ from .matrices import (
     triangle_mask,
     workspace,
 )
-from .movement import extend, narrow
+from .movement import concatenate, extend, narrow
 from .selection import where
-from .solves import eliminated, over_adjoint, solve_triangle
+from .solves import eliminated, elimination, over_adjoint, solve_triangle
 
 
 def permutation_of(swaps: Stack, rows: int) -> Stack:
@@ -86,7 +87,7 @@ def _examined_lu(a: Tensor, p: Stack, lower: Stack, upper: Stack) -> Answer:
     is_legal &= everywhere((p == 0) | (p == 1)) & everywhere(product(mirrored(p), p) == identity(m))
     bounds = np.tril(share * np.abs(lower) + tiny(a.dtype), -1), np.triu(moved[..., :k, :n])
     pivots = np.abs(diagonal_of(upper))
-    lost = np.where(everywhere((pivots == 0) | (pivots >= tiny(a.dtype))), 0.0, UNKNOWN)
+    lost = np.where(everywhere((pivots == 0) | (pivots >= a.dtype.smallest_normal)), 0.0, UNKNOWN)
     return Answer([p, lower, upper], [lost, *(x + lost for x in bounds)], is_legal)
 
 
@@ -100,6 +101,8 @@ def lu(a: Tensor, offered: Sequence[Stack]) -> list[Tensor]:
 
     answer = settled(offered, own, partial(_examined_lu, a))
     p, lower, upper = tensors_of(answer, a, a.dtype, a.dtype, a.dtype)
+    if not elimination(narrow(upper, columns, 0, k)).is_regular.all():
+        without_derivatives("second", "forward")
 
     def gradient(of_lower: Tensor, of_upper: Tensor) -> Tensor:
         """Only the leading square of a longer factor is solved with."""
@@ -112,7 +115,15 @@ def lu(a: Tensor, offered: Sequence[Stack]) -> list[Tensor]:
         if m == n:
             inner = where(triangle_mask(a, True), high, low)
             return matrix_product(p, over_adjoint(solve_triangle(top, inner, True), upper))
-        inner = subtract(low, high)
+        inner, is_first = subtract(low, high), current.get().derivative == "first"
+        if m < n and not is_first:  # A tangent is divided by the square, and multiplied again.
+            again = over_adjoint(
+                matrix_product(narrow(of_upper, columns, 0, k), adjoint(left)), left
+            )
+            of_upper = concatenate([again, narrow(of_upper, columns, k, n)], columns)
+        elif not is_first:
+            again = solve_triangle(top, matrix_product(top, narrow(of_lower, rows, 0, k)), True)
+            of_lower = concatenate([again, narrow(of_lower, rows, k, m)], rows)
         if m < n:
             part = extend(over_adjoint(triangle(inner, False, True), left), columns, 0, n - k, 0)
             return matrix_product(p, solve_triangle(top, add(of_upper, part), True))

@@ -12,7 +12,6 @@ from ..readings import current
 from ..rules import Unspecified
 from ..tensor import EXACT, Tensor, bounds_of
 from .movement import moved_axis, permute, reshape
-from .selection import unknown_where
 
 
 def as_rows(x: Tensor, axes: Sequence[int]) -> Tensor:
@@ -50,8 +49,3 @@ def with_either_zero(x: Tensor) -> Tensor:
 def exact_where(holds: np.ndarray, x: Tensor) -> Tensor:
     """For elements that take no part, so that the others keep a gradient beside a NaN or a mask."""
     return x if x.bounds is EXACT else with_bounds(x, np.where(holds, 0.0, x.bounds))
-
-
-def free_gradient_where(mask: Tensor, x: Tensor) -> Tensor:
-    """x, whose gradient is not specified where the mask holds."""
-    return x.detached().derived((x,), (lambda g, *_: unknown_where(mask, g),))

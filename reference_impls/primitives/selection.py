@@ -192,4 +192,5 @@ def any_part_of(x: Tensor) -> Tensor:
 
 
 def unknown_gradient_where(mask: Tensor, x: Tensor) -> Tensor:
+    """x, whose gradient is not specified where the mask holds."""
     return x.detached().derived((x,), (lambda g, *_: unknown_where(mask, g),))

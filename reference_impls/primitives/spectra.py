@@ -139,9 +139,10 @@ def svd(a: Tensor, offered: Sequence[Tensor] | None = None, is_full: bool = Fals
 def _of_left_vectors(g: Tensor, u: Tensor, row: Tensor, v: Tensor) -> Tensor:
     """For a loss that does not depend on the phases of complex vectors."""
     inner, squares = matrix_product(adjoint(u), g), multiply(row, row)
-    total = matrix_product(
-        u, multiply(_over_gaps(inner, subtract(squares, transposed(squares))), row)
-    )
+    middle = multiply(_over_gaps(inner, subtract(squares, transposed(squares))), row)
+    if u.dtype.is_complex:  # The two sides share the turn of their phases.
+        middle = with_diagonal(middle, divide(subtract(inner, adjoint(inner)), multiply(row, 4.0)))
+    total = matrix_product(u, middle)
     if u.shape[-2] > u.shape[-1]:
         total = add(total, divide(subtract(g, matrix_product(u, inner)), row))
     return matrix_product(total, adjoint(v))
