@@ -122,9 +122,6 @@ class Adapter(ABC):
         """Whether later calls would fail because of this refusal, and so need a fresh process."""
         return False
 
-    def import_ahead(self) -> None:  # noqa: B027
-        """What some calls import on first use. It is done once forks begin to be replaced."""
-
     def fell_back(self) -> str | None:
         """What has run on another device since this was last asked, in a few words."""
         return None

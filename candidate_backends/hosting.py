@@ -19,6 +19,7 @@ from ..protocol.processes import die_with_parent, keep_freed_memory, write_all
 from .driver import Driver
 from .errors import MAX_MESSAGE, Inexpressible, Unavailable, located
 from .graphs import Functions
+from .late_imports import LateImports
 from .performer import Performer
 from .probes import Prober
 from .registry import load_adapter
@@ -47,25 +48,28 @@ def host(target: dict[str, Any], notices: Connection, requests: int, replies: in
     keep_freed_memory()
     # Importing a framework takes seconds and forking takes milliseconds, so fresh workers are forks
     # of this one. That is only safe while there is a single thread and no device context.
+    imports = LateImports()
     while target["device"] == "cpu" and _is_single_threaded():
         child = os.fork()
         if child == 0:
             die_with_parent()
             os.setpgid(0, 0)
-            _serve(driver, notices, requests, replies, is_fork=True)
+            _serve(driver, notices, requests, replies, imports)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         with suppress(OSError):  # The processes that its calls started go with it.
             os.killpg(child, signal.SIGKILL)
         notices.send(("died", code))
-        driver.adapter.import_ahead()
+        if target["mode"] == "eager":
+            imports.catch_up()
         gc.freeze()
-    _serve(driver, notices, requests, replies, is_fork=False)
+    _serve(driver, notices, requests, replies, None)
 
 
 def _serve(
-    driver: Driver, notices: Connection, requests: int, replies: int, is_fork: bool
+    driver: Driver, notices: Connection, requests: int, replies: int, imports: LateImports | None
 ) -> NoReturn:
-    functions = Functions(driver)
+    """Only a fork has `imports`."""
+    functions, is_fork = Functions(driver), imports is not None
 
     def spell(call: Call) -> str | None:
         try:
@@ -108,6 +112,8 @@ def _serve(
             continue  # It was meant for a worker that died before reading it.
         try:
             answer(task, pickle.loads(os.pread(requests, size, 0)))
+            if imports:
+                imports.report()
             notices.send(("done", None))
         except Exception as error:
             notices.send(("stumbled", _adapter_fault(error)))

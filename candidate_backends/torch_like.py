@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -126,11 +125,6 @@ class TorchLike(Adapter):
 
     def is_from_compiling(self, error: Exception) -> bool:
         return type(error).__module__.startswith(("torch._dynamo", "torch._inductor"))
-
-    def import_ahead(self) -> None:
-        if "torch" in sys.modules and self.mode == "eager":
-            with suppress(ImportError):  # Forward mode takes half a second to load it.
-                import_module("torch._decomp.decompositions_for_jvp")
 
     def fell_back(self) -> str | None:
         return self._fallbacks and self._fallbacks.take()
