@@ -228,6 +228,8 @@ def _count(tally: Tally, plan: Plan, verdicts: list[Verdict], sample: bool) -> N
         cell.triggers[trigger] = cell.triggers.get(trigger, 0) + 1
     for subject in compared:
         is_wanted = sample or not tally.decisive(subject.gradients)
-        if plan.oracle and is_wanted and subject.derivative == "first":
+        # An integer cell has gradients only of a stray float operand, which other cells check.
+        is_own = DTYPES[cell.dtype].inexact or not subject.gradients
+        if plan.oracle and is_wanted and is_own and subject.derivative == "first":
             shares = decisive_shares(plan.oracle, subject)
             tally.add_shares(subject.gradients, sum(shares), len(shares))

@@ -85,6 +85,11 @@ def _call(op: Op, record: StoredCall) -> Call:
     forms = {form_label(form): form for form in (*op.forms, *op.rare_forms)}
     if record.form not in forms:
         raise ValueError(f"the form {record.form!r} is not one of {', '.join(forms)}")
+    # A module has one form that is given its options, and one that is not.
+    names = dict.fromkeys(text.partition("=")[0].strip() for text in record.arguments)
+    forms |= {
+        form_label(f): f for f in op.forms if f.expression and op.signature.can_spell(f, names)
+    }
     parameters = {*op.parameters, "out"}
     tensors: dict[str, Array] = {}
     arguments = {}

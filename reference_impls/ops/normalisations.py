@@ -95,8 +95,15 @@ def _inverse_deviation(variance: Tensor, eps: float, count: int = 1) -> Tensor:
 def _statistics(x: Tensor, axes: Sequence[int], eps: float) -> list[Tensor]:
     """The deviations, the mean and the inverse standard deviation."""
     mean, deviations, variance = _moments(x, axes)
-    scale = _inverse_deviation(variance, eps, count_over(x, axes))
-    return [deviations, mean, scale]
+    return [deviations, mean, _beside(mean, _inverse_deviation(variance, eps, count_over(x, axes)))]
+
+
+def _beside(mean: Tensor, scale: Tensor) -> Tensor:
+    """Kernels may scale the input and its mean apart, and either product may overflow."""
+    if not current.get().reading.overflow:
+        return scale
+    overflows = np.abs(mean.values * scale.values) > _accumulator(mean.dtype).max / HEADROOM
+    return unknown_where(Tensor(bool_, scale.shape, overflows), scale)
 
 
 def _affine(
@@ -217,7 +224,8 @@ def _by_channel(
             kept = [_moved_to(*pair, momentum) for pair in zip(kept, (mean, unbiased), strict=True)]
         elif 0 not in axes:  # Each sample's statistics are averaged, and there are none.
             kept = [unknown_where(full((), 1, bool_), y) for y in kept]
-    y = _affine(deviations, _inverse_deviation(variance, eps, count), weight, bias, shape)
+    scale = _beside(mean, _inverse_deviation(variance, eps, count))
+    y = _affine(deviations, scale, weight, bias, shape)
     y = cast(y, input.dtype, may_stay_wide=True)
     return [y, *kept] if kept else y
 

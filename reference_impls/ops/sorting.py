@@ -24,7 +24,7 @@ from ..primitives.ordering import (
 )
 from ..primitives.rows import as_rows, from_rows, with_either_zero
 from ..primitives.selection import unknown_gradient_where, unknown_where
-from ..readings import allow_refusal, proposal
+from ..readings import allow_refusal, proposal, without_derivatives
 from ..rules import Cause, Unspecified, axes_of, require
 from ..tensor import Tensor, full
 from .clamps import UNORDERED
@@ -144,6 +144,7 @@ def _median(skips_nan: bool) -> Reference:
             allow_refusal()
             if not input.dtype.inexact:
                 raise Unspecified("integers have no NaN for the median of nothing")
+            without_derivatives()
             return full((), math.nan, input.dtype)
         rows, axes = ordered_rows(input, dim)
         keys, numbers, length = keys_of(rows), count_numbers(rows), rows.shape[-1]

@@ -54,7 +54,7 @@ def _incomplete(a: float, ea: float, x: float, ex: float, is_upper: bool, r: Rou
     by_series = x < a + 1.0
     power, gamma = a * math.log(x), math.lgamma(a + 1.0 if by_series else a)
     logarithm, cancelled = power - x - gamma, abs(power) + x + abs(gamma)
-    if by_series and not is_upper:  # Libraries divide by gamma(a), and then by a.
+    if not is_upper:  # Libraries may take the series anyway, and divide by gamma(a) and then by a.
         cancelled += abs(math.log(a))
     drift = (ea / a + ex / x) * (cancelled + a + 2.0)
     if not cancelled <= r[HUGE]:

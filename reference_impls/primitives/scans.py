@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...protocol.dtypes import float32
+from ...protocol.dtypes import bool_, float32
 from ..kernels.devices import COMPLEX, INTEGER, REAL, empty
 from ..kernels.errors import (
     UNKNOWN,
@@ -24,12 +24,25 @@ from ..kernels.errors import (
 )
 from ..kernels.launch import Integers, Kernel, Reals, Values, device_function, kernel
 from ..kernels.sums import bounded
-from ..readings import FLUSH, HALF, HUGE, INNER, NORMAL, SLACK, TINY, WORST, Rounding, current
+from ..readings import (
+    FLUSH,
+    HALF,
+    HUGE,
+    INNER,
+    NORMAL,
+    SLACK,
+    TINY,
+    WORST,
+    Rounding,
+    alternative,
+    current,
+)
 from ..tensor import Tensor, bounds_of
 from .arithmetic import conjugate, divide, multiply
 from .casts import complex_operand, from_pairs, wrapped
 from .movement import extend, moved_axis, narrow
 from .rows import require_unstretched, with_bounds
+from .selection import where
 
 
 @device_function
@@ -179,7 +192,15 @@ def row_product(x: Tensor) -> Tensor:
             before, after = (shifted(running_product(x, way), way, 1) for way in (1, -1))
             return multiply(g, conjugate(multiply(before, after)))
 
-        return _of_factors(x, multiply(g, conjugate(divide(y, x))), by_factors)
+        is_zero = Tensor(bool_, x.shape, (x.values == 0).astype(np.int64))
+        divisor = where(is_zero, 1.0, x) if is_zero.values.any() else x
+        if alternative():  # The two orders leave the dtype's range at different inputs.
+            quotient = divide(multiply(g, conjugate(y)), conjugate(divisor))
+        else:
+            quotient = multiply(g, conjugate(divide(y, divisor)))
+        if divisor is x or current.get().derivative != "second":
+            return _of_factors(x, quotient, by_factors)
+        return where(is_zero, by_factors(), quotient)
 
     require_unstretched(length)
     return narrow(products, last, length, length + 1).derived((x,), (rule,))

@@ -1,30 +1,17 @@
 """Elementwise ops of two or more operands."""
 
 import math
-import signal
-import subprocess
-import sys
 
 import pytest
 import torch
 from torch.func import jvp
 
 from torch_faults import fault
-
-needs_vectors = pytest.mark.skipif(
-    torch.backends.cpu.get_cpu_capability() == "DEFAULT", reason="no vector kernels"
-)
-
-
-def gradient(function, x, dtype=None):
-    x = torch.tensor(x, dtype=dtype, requires_grad=True)
-    y = function(x)
-    return torch.autograd.grad(y, x, torch.ones_like(y))[0]
+from torch_faults.helpers import dies, gradient, needs_vectors
 
 
 def traps(call):
-    code = f"import torch; low, unit = torch.tensor([[-2**31], [-1]], dtype=torch.int32); {call}"
-    return subprocess.run([sys.executable, "-c", code], check=False).returncode == -signal.SIGFPE
+    return dies(f"low, unit = tensor([[-2**31], [-1]], dtype=int32); {call}")
 
 
 @fault("div floor_divide remainder fmod __rmod__", "crash")
@@ -142,9 +129,10 @@ def test_addcdiv_has_no_backward_for_a_complex_value_over_reals():
 @needs_vectors
 @fault("lerp", "value", when=r"complex")
 def test_complex_lerp_starts_from_the_far_end():
-    """The vector kernel starts from `end` even for a small weight, and so loses `input`."""
+    """The vector kernel starts from `end` beside a large weight, and so loses `input`."""
     start, end, weight = (torch.full((64,), z) for z in (1 + 1j, 1e9 + 1e9j, 0j))
-    assert (start.lerp(end, weight) != start).all() and start[0].lerp(end[0], weight[0]) == 1 + 1j
+    weight[::2] = 1.5
+    assert start.lerp(end, weight)[1] == 0 and start[1].lerp(end[1], weight[1]) == 1 + 1j
 
 
 @fault("ldexp", "gradient")

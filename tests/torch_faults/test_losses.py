@@ -1,19 +1,13 @@
 """Losses, embeddings and attention."""
 
 import math
-import signal
-import subprocess
-import sys
 
 import pytest
 import torch
 from torch.nn import functional as F
 
 from torch_faults import fault
-
-
-def leaf(values):
-    return torch.tensor(values, dtype=torch.float64, requires_grad=True)
+from torch_faults.helpers import dies, leaf
 
 
 @fault("nn.functional.binary_cross_entropy", "gradient", when="second derivative")
@@ -123,5 +117,4 @@ def test_the_maximum_of_a_bag_drops_a_nan():
 @fault("nn.functional.pdist", "crash", when="when empty")
 def test_pdist_of_no_rows_crashes_in_backward():
     """The backward pass for a matrix with no rows ends the process."""
-    code = "import torch; torch.pdist(torch.ones(0, 1, requires_grad=True)).sum().backward()"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGSEGV
+    assert dies("pdist(ones(0, 1, requires_grad=True)).sum().backward()")

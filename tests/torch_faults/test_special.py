@@ -5,16 +5,13 @@ import torch
 from torch import special
 
 from torch_faults import fault
+from torch_faults.helpers import double
 
 POLYGAMMA = "polygamma special.polygamma"
 CHEBYSHEV = [f"special.{s}chebyshev_polynomial_{kind}" for s in ("", "shifted_") for kind in "tuvw"]
 ORTHOGONAL = (
     "hermite_polynomial_h hermite_polynomial_he laguerre_polynomial_l legendre_polynomial_p"
 )
-
-
-def double(x):
-    return torch.tensor(x, dtype=torch.float64)
 
 
 def error(result, exact):

@@ -7,10 +7,7 @@ import pytest
 import torch
 
 from torch_faults import fault
-
-needs_vectors = pytest.mark.skipif(
-    torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"), reason="of x86 vector code"
-)
+from torch_faults.helpers import double, needs_vectors
 
 
 def slope(function, x, order=1):
@@ -18,10 +15,6 @@ def slope(function, x, order=1):
     for _ in range(order):
         (y,) = torch.autograd.grad(y, x, torch.ones_like(y), create_graph=True)
     return y.item()
-
-
-def double(x):
-    return torch.tensor(x, dtype=torch.float64)
 
 
 @needs_vectors

@@ -1,0 +1,93 @@
+"""Keeps the known findings of PyTorch: `python tests/pytorch_known.py RUN_FOLDER...`.
+
+It accepts the runs' errors and gaps, gives each entry its evidence, and lists those that have none.
+"""
+
+import re
+import sys
+from contextlib import closing
+
+import msgspec
+import numpy as np
+from helpers import ROOT
+from opparity.cases.catalogue import OPS
+from opparity.harness.backend import WorkerBackend
+from opparity.harness.causes.symptoms import passes
+from opparity.harness.execution import Executor
+from opparity.harness.known.accepting import accept
+from opparity.harness.known.entries import read_known
+from opparity.harness.known.examples import Examples
+from opparity.harness.known.writing import write_known
+from opparity.harness.settings import DEFAULT_TIMEOUT, Settings
+from opparity.harness.shrinking.calls import in_form, on_tensors, retried
+from opparity.harness.shrinking.tensors import converted
+from opparity.harness.trial import verdict_of
+from opparity.protocol.dtypes import DTYPES, complex128, float64
+from opparity.reports.model import SEVERITIES
+from opparity.reports.store import RunFolder
+from torch_faults import fault_behind
+
+PATH = ROOT / "known/pytorch-2.13-cpu.toml"
+NO_KERNEL = "PyTorch has no CPU kernel or formula for it. Evidence: it says so."
+CONTRADICTION = "Evidence: PyTorch gets the example right with dense tensors in double precision."
+
+
+def failure_of(entry, executor):
+    return entry.example and Examples(executor).replayed(entry, entry.example.dtype).failure
+
+
+def text_of(entry, failure):
+    """What the `when` of a fault is searched in."""
+    example = [entry.example.form, *entry.example.arguments] if entry.example else []
+    message = failure.fault.message if failure else ""
+    return " | ".join([entry.symptom, message, *entry.trigger, *example, " ".join(entry.dtypes)])
+
+
+def plainly(call):
+    """With the same values: as a function of dense tensors in double precision."""
+
+    def plain(_, x):
+        dtype = DTYPES[x.dtype]
+        wide = complex128 if dtype.is_complex else float64
+        return converted(x.dense(), wide) if dtype.inexact else x.dense()
+
+    return on_tensors(plain)(in_form(OPS[call.signature.op].forms[0])(call))
+
+
+def contradicts_itself(failure, executor):
+    trial = retried(failure.trial._replace(earlier=()), plainly)
+    executor.backend.refresh()
+    return bool(trial) and passes(verdict_of(trial, executor))
+
+
+def reason_for(entry, executor):
+    if SEVERITIES[entry.kind] == "gap":
+        return NO_KERNEL
+    failure = failure_of(entry, executor)
+    if fault := fault_behind(entry.op, entry.kind, text_of(entry, failure)):
+        return f"{fault.reason} Evidence: {fault.test}."
+    return CONTRADICTION if failure and contradicts_itself(failure, executor) else ""
+
+
+def with_runs(contents, folders):
+    """New warnings stay out: they fail no run, and there are a thousand."""
+    for folder in folders:
+        run = RunFolder.open(folder).load()
+        for cell in run.cells:
+            cell.findings = [f for f in cell.findings if f.known or f.severity != "warning"]
+        contents = accept(run, contents, "").contents
+    return contents
+
+
+if __name__ == "__main__":
+    np.seterr(all="ignore")
+    contents, entries = with_runs(read_known(PATH).contents, map(ROOT.joinpath, sys.argv[1:])), []
+    with closing(WorkerBackend(Settings("torch"))) as backend:
+        executor = Executor(backend, DEFAULT_TIMEOUT)
+        for entry in contents.finding:
+            if reason := entry.reason or reason_for(entry, executor):
+                entries.append(msgspec.structs.replace(entry, reason=reason))
+            else:
+                print("left out:", entry.id, re.sub(r"\s+", " ", text_of(entry, None))[:400])
+    entries.sort(key=lambda entry: entry.id)
+    write_known(PATH, msgspec.structs.replace(contents, finding=entries))
