@@ -32,7 +32,7 @@ _KERNEL = re.compile(
     r"not (currently |yet )?implemented|Could not run '|no kernel"
     r"|doesn't support (b?float|complex)|does not support it because it has not been implemented"
     r"|marked with @once_differentiable|does not support automatic differentiation"
-    r"|must be either float or double",
+    r"|must be either float or double|backward is unsupported",
     re.IGNORECASE,
 )
 

@@ -66,7 +66,7 @@ def spell(call: Call, root: str, names: Names) -> str:
             return _first_that_says(call, line)
     if form.expression and (form.style != "method" or signature.op not in names):
         path = line[0].path if isinstance(line, list) else getattr(line, "path", line)
-        return form.expression.replace("{path}", path or f"{root}.{name}")
+        return form.expression.replace("{path}", str(path or f"{root}.{name}"))
     if line is None and _is_rewritten(names.get(signature.op)):
         raise Inexpressible(f"the adapter has no spelling of {name}")
     if _is_rewritten(line):

@@ -256,7 +256,7 @@ class Draw(Shapes):
             return complex(c.between(-20, 20) / 8, c.between(1, 20) / c.pick((10, -4)))
         return c.chance(50) if c.chance(60 if self.dtype is bool_ else 4) else self.scalar(near)
 
-    def optional(self, percent: int = 70, **arguments: Any) -> Arguments:
+    def optional(self, percent: int = 70, /, **arguments: Any) -> Arguments:
         """Some of these arguments, so that the backend's own defaults are tested too."""
         return {name: value for name, value in arguments.items() if self.chance(percent)}
 

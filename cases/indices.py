@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from .draw import Arguments, Draw
 from .mistakes import retyped
 
 
-class Indexed(NamedTuple):
+@dataclass(frozen=True)
+class Indexed:
     """A tensor, and how many indices go along one of its axes."""
 
     input: Array
@@ -55,7 +56,7 @@ def indexed(d: Draw, least_rank: int = 0) -> Indexed:
 
 def index_dtype(d: Draw) -> DType:
     """For an op that takes int32 too."""
-    return DTYPES[d.pick((*d.scope.index_dtypes, *d.scope.index_dtypes[:1] * 2))]
+    return DTYPES[d.pick((*d.scope.index_dtypes, *[d.scope.index_dtypes[0]] * 2))]
 
 
 def vector_index(

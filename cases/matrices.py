@@ -113,7 +113,7 @@ def hermitian(shaper: Shaper) -> Shaper:
     def shaped(d: Draw, x: np.ndarray) -> np.ndarray:
         y = shaper(d, x)
         strict = np.tril(y, -1)
-        return np.where(np.eye(y.shape[-1]), y.real, strict + strict.swapaxes(-1, -2).conj())
+        return np.where(np.eye(y.shape[-1]), np.real(y), strict + strict.swapaxes(-1, -2).conj())
 
     return shaped
 

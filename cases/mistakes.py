@@ -81,7 +81,7 @@ def bad_dim(name: str = "dim", of: str = "input", extra: int = 0) -> Generator:
         arguments = d.generate(d)
         tensors = named_arrays({of: arguments[of]}).values()
         dim = axis_beyond(d, max(len(x.shape) for x in tensors) + extra)
-        given = arguments.get(name)
+        given: Any = arguments.get(name)
         return arguments | {name: [*given[:-1], dim] if type(given) in (list, tuple) else dim}
 
     return mistake

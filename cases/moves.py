@@ -17,7 +17,8 @@ from .mistakes import changed
 
 def move_op(name: str, generate: Generator, *mistakes: Generator, **fields: Any) -> Op:
     """By default it is a function and a method."""
-    return Op(name, generate, ALL, mistakes, **{"styles": ["method"]} | fields)
+    fields.setdefault("styles", ["method"])
+    return Op(name, generate, ALL, mistakes, **fields)
 
 
 def view_op(name: str, generate: Generator, *mistakes: Generator, **fields: Any) -> Op:

@@ -40,6 +40,7 @@ class Executor:
         self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
+        self._delayed: set[str] = set()
         self._terms: dict[Op, Terms] = {}
 
     @cached_property
@@ -119,9 +120,14 @@ class Executor:
         if op in self._hanging or self.limit(op) == self.timeout:
             self._hanging.add(op)
             return False
+        self.backend.describe()
+        started = time.monotonic()
         fault = self.backend.perform([calls], self.timeout)[-1].fault
         hangs = fault is not None and fault[0] == "timeout"
-        (self._hanging if hangs else self._slow).add(op)
+        # If it is quick now, it may have hung on what an earlier call had corrupted.
+        if hangs or time.monotonic() - started > _HASTE or op in self._delayed:
+            (self._hanging if hangs else self._slow).add(op)
+        self._delayed.add(op)
         self.backend.refresh()
         return not hangs
 

@@ -142,7 +142,7 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
 def derivatives_of(op: Op, dtype: DType) -> list[Derivative]:
     """Those beyond the first. In half types, their many roundings would leave nothing decisive."""
     has_any = dtype.inexact and not dtype.is_half and op.derivatives and not op.is_procedure
-    return [*["second"] * (op.derivatives > 1), "forward"] if has_any else []
+    return [] if not has_any else ["second", "forward"] if op.derivatives > 1 else ["forward"]
 
 
 def _further_derivatives(case: Case, main: Call) -> list[Check]:

@@ -5,17 +5,19 @@ It accepts the runs' errors and gaps, gives each entry its evidence, and lists t
 
 import re
 import sys
+from collections import defaultdict
 from contextlib import closing
 
-import msgspec
 import numpy as np
 from helpers import ROOT
+from msgspec.structs import replace
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.causes.symptoms import passes
+from opparity.harness.causes.triggers import common, from_words, in_words
 from opparity.harness.execution import Executor
 from opparity.harness.known.accepting import accept
-from opparity.harness.known.entries import read_known
+from opparity.harness.known.entries import WorstError, read_known
 from opparity.harness.known.examples import Examples
 from opparity.harness.known.writing import write_known
 from opparity.harness.settings import DEFAULT_TIMEOUT, Settings
@@ -64,6 +66,8 @@ def reason_for(entry, executor):
     if SEVERITIES[entry.kind] == "gap":
         return NO_KERNEL
     failure = failure_of(entry, executor)
+    if entry.example and not failure:
+        return ""
     if fault := fault_behind(entry.op, entry.kind, text_of(entry, failure)):
         return f"{fault.reason} Evidence: {fault.test}."
     return CONTRADICTION if failure and contradicts_itself(failure, executor) else ""
@@ -79,6 +83,33 @@ def with_runs(contents, folders):
     return contents
 
 
+def widened(entries):
+    """Of one fault's entries for an op and symptom, the broadest gets what they have in common."""
+    groups = defaultdict(list)
+    for entry in entries:
+        is_named = "Evidence: test_" in entry.reason or entry.reason == NO_KERNEL
+        groups[(entry.op, entry.kind, entry.symptom, entry.reason) if is_named else entry.id] += [
+            entry
+        ]
+    for group in groups.values():
+        first, *rest = sorted(group, key=lambda entry: (len(entry.trigger), -len(entry.dtypes)))
+        yield from rest
+        errors = [entry.worst_error.relative for entry in group if entry.worst_error]
+        yield (
+            first
+            if not rest
+            else replace(
+                first,
+                trigger=in_words(common(from_words(entry.trigger) for entry in group)),
+                dtypes=[name for name in DTYPES if any(name in entry.dtypes for entry in group)],
+                spares=[
+                    form for form in first.spares if all(form in entry.spares for entry in rest)
+                ],
+                worst_error=WorstError(relative=max(errors)) if errors else None,
+            )
+        )
+
+
 if __name__ == "__main__":
     np.seterr(all="ignore")
     contents, entries = with_runs(read_known(PATH).contents, map(ROOT.joinpath, sys.argv[1:])), []
@@ -86,8 +117,8 @@ if __name__ == "__main__":
         executor = Executor(backend, DEFAULT_TIMEOUT)
         for entry in contents.finding:
             if reason := entry.reason or reason_for(entry, executor):
-                entries.append(msgspec.structs.replace(entry, reason=reason))
+                entries.append(replace(entry, reason=reason))
             else:
                 print("left out:", entry.id, re.sub(r"\s+", " ", text_of(entry, None))[:400])
-    entries.sort(key=lambda entry: entry.id)
-    write_known(PATH, msgspec.structs.replace(contents, finding=entries))
+    entries = sorted(widened(entries), key=lambda entry: entry.id)
+    write_known(PATH, replace(contents, finding=entries))

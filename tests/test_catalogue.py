@@ -76,7 +76,7 @@ def test_a_default_run_meets_sizes_layouts_and_special_values(op):
     results = [y for plan in valid for y in plan.oracle.strict.outputs]
     if any(x.shape for x in tensors + results):
         assert max(math.prod(x.shape) for x in tensors + results) >= 1000
-    if tensors:
+    if any(x.shape for x in tensors):
         assert len({x.layout.name for x in tensors if x.layout}) >= 3
     if operands := [
         x for plan in default_plans(op) for x in op.differentiable(plan.case.arguments)

@@ -5,13 +5,14 @@ from helpers import opparity, rows
 from opparity.protocol.dtypes import DTYPES
 from pytorch_faults import errors_by_fault
 
-COSINE = "nn.functional.cosine_similarity"
+COSINE, POOL = "nn.functional.cosine_similarity", "nn.functional.adaptive_avg_pool3d"
 
 
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("torch")
-    selection = "--ops", f"{COSINE},clamp,digamma,cdist", "--dtypes", "uint8,float32"
+    ops = f"{COSINE},clamp,digamma,cdist,cosh,sinc,div,{POOL}"
+    selection = "--ops", ops, "--dtypes", "uint8,int32,bfloat16,float32,float64"
     assert opparity("run", "torch", *selection, cwd=folder).returncode == 1
     return rows(folder / "opparity-run/findings.csv")
 
@@ -34,6 +35,10 @@ def test_every_failed_check_has_the_trigger_of_a_fault_shown_here(dtypes):
         ("clamp", "float32", "raised", "backward"),
         ("digamma", "float32", "precision", "gradient"),
         ("cdist", "float32", "precision", "the result"),
+        ("div", "int32", "crash", "SIGFPE"),
+        (POOL, "bfloat16", "value", "the result"),
+        ("cosh", "float32", "value", "not finite"),
+        ("sinc", "float64", "gradient", "second derivative is not finite"),
     ],
 )
 def test_a_known_divergence_is_found_unaided(findings, op, dtype, kind, said):

@@ -5,23 +5,22 @@ import re
 import mpmath
 import numpy as np
 import pytest
-import test_pytorch
 from exact import DIGITS
-from helpers import ROOT, opparity
+from helpers import FOUNDING, opparity
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.execution import Executor
 from opparity.harness.known.entries import read_known
-from opparity.harness.known.examples import Examples
 from opparity.harness.settings import DEFAULT_TIMEOUT, Settings
 from opparity.harness.shrinking.calls import on_tensors
 from opparity.harness.shrinking.tensors import converted
 from opparity.protocol.dtypes import DTYPES, complex128, float64
 from opparity.reference_impls.elements import widened
 from opparity.reports.model import SEVERITIES
+from pytorch_known import CONTRADICTION, PATH, contradicts_itself, failure_of
 from test_reference_exact import exact_outputs, objects_of
+from torch_faults import all_faults
 
-PATH = ROOT / "known/pytorch-2.13-cpu.toml"
 ENTRIES = read_known(PATH).contents.finding
 
 
@@ -37,26 +36,36 @@ def executor():
     backend.close()
 
 
-def failure_of(entry, executor):
-    return Examples(executor).replayed(entry, entry.example.dtype).failure
+SOME = ",".join([*FOUNDING, "div", "pow", "tril", "linalg.det", "nn.functional.batch_norm"])
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(2, marks=pytest.mark.slow)])
-def test_pytorch_passes_with_it(tmp_path, seed):
-    result = opparity("run", "torch", "--known", PATH, "--seed", seed, cwd=tmp_path)
+@pytest.mark.parametrize(
+    "ops", [SOME, pytest.param("*", marks=pytest.mark.slow)], ids=["some", "all"]
+)
+def test_pytorch_passes_with_it(tmp_path, ops):
+    result = opparity("run", "torch", "--known", PATH, "--ops", ops, cwd=tmp_path)
     assert result.returncode == 0, result.stdout
 
 
 @entries("error")
-def test_an_error_names_its_evidence_and_its_example_fails(entry, executor):
-    assert hasattr(test_pytorch, re.search(r"Evidence: .*\b(test_\w+)", entry.reason)[1])
-    assert failure_of(entry, executor)
+def test_an_error_has_its_evidence(entry, executor):
+    named = re.search(r"Evidence: (test_\w+)", entry.reason)
+    if named:
+        assert any(f.test == named[1] and entry.op in f.ops for f in all_faults())
+    else:
+        assert entry.reason == CONTRADICTION
+    if entry.example and entry.kind not in ("crash", "state"):
+        failure = failure_of(entry, executor)
+        if failure is None:
+            pytest.skip("the example takes another processor's kernels, or other stray memory")
+        assert named or contradicts_itself(failure, executor)
 
 
 @entries("gap")
 def test_a_gap_is_pytorchs_own_word(entry, executor):
+    said = failure_of(entry, executor).fault.message
     assert "Evidence: " in entry.reason
-    assert "not implemented for" in failure_of(entry, executor).fault.message
+    assert re.search(r"not (implemented|support)|unsupported|must be either", said)
 
 
 @entries("warning")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -156,10 +157,10 @@ def _in_own_dtype(*names: str) -> Generator:
     return lambda d: tensors(d, names, ())
 
 
-_ANY = {"sorts": SCALAR_EITHER}
-_SUM = {"refine": _with_alpha, "mistakes": [_wrong_alpha]}
-_DIFFERENCE = {"dtypes": NUMBERS, "invalid": (bool_,)}
-_WHOLE = {"dtypes": NUMBERS, "invalid": COMPLEXES}
+_ANY: dict[str, Any] = {"sorts": SCALAR_EITHER}
+_SUM: dict[str, Any] = {"refine": _with_alpha, "mistakes": [_wrong_alpha]}
+_DIFFERENCE: dict[str, Any] = {"dtypes": NUMBERS, "invalid": (bool_,)}
+_WHOLE: dict[str, Any] = {"dtypes": NUMBERS, "invalid": COMPLEXES}
 _FUSED = ("input", "tensor1", "tensor2")
 
 OPS = [

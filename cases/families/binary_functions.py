@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...protocol.dtypes import COMPLEXES, FLOATS, INTEGERS, REALS, float32, float64
@@ -11,8 +13,8 @@ from ..mistakes import retyped
 from .comparisons import with_zeros
 from .pairs import SCALAR_SECOND, Refinement, mapped, pairwise
 
-_REAL = {"invalid": COMPLEXES}
-_NOT_IN_PLACE = {"dtypes": FLOATS, "styles": ("method", "out")}
+_REAL: dict[str, Any] = {"invalid": COMPLEXES}
+_NOT_IN_PLACE: dict[str, Any] = {"dtypes": FLOATS, "styles": ("method", "out")}
 
 
 def _exponents(d: Draw, arguments: Arguments) -> Arguments:

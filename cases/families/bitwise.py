@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...protocol.dtypes import COMPLEXES, FLOATS, INTEGERS, bool_
 from ..declaration import Op
 from ..draw import Arguments, Draw
 from .pairs import SCALAR_EITHER, mapped, number_first_is_plain, pairwise, reflected
 
-_BITS = {"dtypes": (bool_, *INTEGERS), "invalid": FLOATS + COMPLEXES, "derivatives": 0}
+_BITS: dict[str, Any] = {
+    "dtypes": (bool_, *INTEGERS),
+    "invalid": FLOATS + COMPLEXES,
+    "derivatives": 0,
+}
 _WHOLE = _BITS | {"dtypes": INTEGERS}
-_SYMBOLS = {"and": "&", "or": "|", "xor": "^"}
+_SYMBOLS: dict[str, Any] = {"and": "&", "or": "|", "xor": "^"}
 
 
 def _bitwise(name: str, symbol: str) -> Op:

@@ -69,7 +69,7 @@ def _attention(d: Draw) -> Arguments:
     batch = d.pick(((2, 2), (1, 2), (1, 4), (2,), (), (2, 1, 2))) if max(lengths) < 200 else (1, 1)
     options = d.optional(35, scale=d.pick((1.0, 0.1, 0.5)))
     shared = batch
-    if batch[-1:] in ((2,), (4,)) and d.chance(25):
+    if batch and batch[-1:] in ((2,), (4,)) and d.chance(25):
         shared, options["enable_gqa"] = (*batch[:-1], batch[-1] // 2), True
     depth = width if d.chance(70) else d.between(1, 4)
     shapes = [(*batch, queries, width), (*shared, keys, width), (*shared, keys, depth)]

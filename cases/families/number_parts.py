@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from ...protocol.dtypes import ALL, COMPLEXES, FLOATS, INTEGERS, REALS, bool_
 from ..declaration import Op
@@ -44,7 +45,7 @@ def _rounding(name: str, *aliases: str) -> Op:
     return real_pointwise(name, *aliases, dtypes=_SIGNED, landmarks=_JUMPS)
 
 
-def _component(name: str, **fields: object) -> Op:
+def _component(name: str, **fields: Any) -> Op:
     forms = [method(name, f"input.{name}")]
     return pointwise(name, styles=(), other_forms=forms, returns_views=True, **fields)
 

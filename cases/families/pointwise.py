@@ -79,7 +79,7 @@ def pointwise_input(
 
     def moved(values: np.ndarray) -> np.ndarray:
         count, flat = values.size, values.ravel()
-        along = _around(d, points, count, dtype.real) if points else flat.real
+        along = _around(d, points, count, dtype.real) if points else np.real(flat)
         if not dtype.is_complex:
             return _folded(along, *domain) if domain and folds else along
         across = c.normals(count) * (0.0 if on_axes else 1.0)

@@ -34,7 +34,7 @@ def _repeat_interleave(d: Draw) -> Arguments:
     options = d.optional(30, output_size=int(counts.sum()))
     if shape == (length,) and d.dtype in (int32, int64) and d.chance(40):
         d.skipped_styles |= {"keywords", "method"}
-        return {"input": d.array(counts, shape, d.dtype)} | options
+        return {"input": d.array(counts, (length,), d.dtype)} | options
     values = counts if shape == (length,) else most
     repeats = most if shape is None else d.array(values, shape, d.pick((int64, int64, int32)))
     dim = {"dim": d.axis(axis, len(x.shape))} if has_dim else {}

@@ -60,7 +60,7 @@ def _below_one(x: np.ndarray) -> np.ndarray:
 def _few_poles_away(d: Draw, x: Any) -> Any:
     """Left of 0, the usual algorithm for zeta takes one step for each pole that it passes."""
     most = 512 if d.size == "small" else 16
-    return mapped(x, lambda v: np.where((v < -most) & (v != np.rint(v)), v.real % -most, v))
+    return mapped(x, lambda v: np.where((v < -most) & (v != np.rint(v)), np.real(v) % -most, v))
 
 
 def _polygamma_input(d: Draw, arguments: Arguments) -> Arguments:

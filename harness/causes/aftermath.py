@@ -17,11 +17,14 @@ def without_aftermath(causes: list[Cause], survey: Survey, executor: Executor) -
     culprits = {id(failure.trial.call) for cause in faulty for failure in cause.failures}
 
     def is_aftermath(failure: Failure) -> bool:
+        suspects = culprits
+        if failure.fault.kind in ("crash", "timeout"):  # A stray write need not show at all.
+            suspects = culprits.union(*(survey.calls_with(c) for c in faulty if c.trigger))
         history = survey.history(failure)
-        sound = [[call for call in calls if id(call) not in culprits] for calls in history]
+        sound = [[call for call in calls if id(call) not in suspects] for calls in history]
         sound = [*filter(None, sound[:-1]), sound[-1]]
-        has_culprit = sum(map(len, sound)) < sum(map(len, history))
-        return has_culprit and not again(failure, executor, sound)
+        has_suspect = sum(map(len, sound)) < sum(map(len, history))
+        return has_suspect and not again(failure, executor, sound)
 
     return [
         cause

@@ -88,6 +88,11 @@ class Survey:
         # Traits take time, and an op that is absent has thousands of failures with no trigger.
         return cause.explains(failure.trial.call, cause.trigger and self.traits(failure))
 
+    def calls_with(self, cause: Cause) -> set[int]:
+        """The identities of those that have its trigger, whether or not they failed."""
+        calls = ((check.call, case.result_size) for case in self.cases for check in case.checks)
+        return {id(call) for call, n in calls if cause.explains(call, self._traits_of(call, n))}
+
     def widen(self, cause: Cause, failures: Sequence[Failure]) -> None:
         """Adds failures to a cause, which keeps only the conditions that they meet."""
         cause.failures += failures

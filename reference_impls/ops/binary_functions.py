@@ -29,7 +29,7 @@ from ..primitives.selection import (
 from ..primitives.smooth import times
 from ..primitives.trigonometry import arctan2, cos, sin
 from ..promotion import Scalar, to_inexact
-from ..readings import current
+from ..readings import alternative, current
 from ..rules import NOT_FLOATING, UNEQUAL_DTYPES, Unspecified, require
 from ..tensor import Tensor, full
 from .operands import combined, loosely_combined, only_float, ordered, to_float
@@ -62,7 +62,7 @@ def _log_of_sum(a: Tensor, b: Tensor, log_of_base: Tensor | None = None) -> Tens
         return multiply(x, log_of_base) if log_of_base else x
 
     def share(g: Tensor, lead: Tensor) -> Tensor:
-        if current.get().derivative == "first":
+        if current.get().derivative == "first" and not alternative():
             return multiply(g, sigmoid(natural(lead)))
         # Frameworks differentiate the plain formula, whose intermediates leave the range.
         return divide(g, add(exp(negate(natural(lead))), 1.0))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ...protocol.dtypes import int64
 from ..primitives.bits import (
     bits_in_both,
@@ -21,7 +23,7 @@ from .operands import Operand, Promotion, combined, integer, integer_or_bool
 from .registry import Reference, reference
 
 
-def _bitwise(function: Binary, promotion: Promotion) -> Reference:
+def _bitwise(function: Binary, promotion: Promotion) -> Callable[..., Tensor]:
     def op(input: Operand, other: Operand) -> Tensor:
         return combined(function, promotion, input, other)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from types import EllipsisType
@@ -41,6 +42,8 @@ WRONG_COUNT = Cause(
 TOO_MANY = Cause("there are more indices than dims", r"many|dim", ("IndexError",))
 MISFIT_MASK = Cause("the mask has not the shape of the dims it indexes", SIZES, ("IndexError",))
 MISFIT_INDICES = Cause("the indices do not broadcast", SIZES, ("IndexError",))
+
+_MOST_PLACES = 2**22
 
 
 def checked(
@@ -146,6 +149,8 @@ def _with_picks(view: np.ndarray, picks: Sequence[tuple[int, np.ndarray]]) -> np
     except Refusal:
         raise Refusal(MISFIT_INDICES) from None
     axis = picks[0][0] if picks[0][0] == picks[-1][0] else 0
+    if view.size * math.prod(shape) > _MOST_PLACES:
+        raise Unspecified("the indices name more places than any case may have")
     before, after = view.shape[:axis], view.shape[axis:]
     total = np.reshape(sum(offsets for _, offsets in picks), shape + (1,) * len(after))
     return view.reshape(before + (1,) * len(shape) + after) + total

@@ -53,7 +53,6 @@ def _extreme(sizes: Tensor, order: float) -> Tensor:
     require(sizes.shape[-1] or order > 0, NOTHING_LEAST)
     name = "sum" if not sizes.shape[-1] else "amax" if order > 0 else "amin"
     extreme = REFERENCES[name](sizes, -1)
-    assert isinstance(extreme, Tensor)
     return unknown_where(mask_of(np.isinf(bounds_of(sizes)).reshape(sizes.shape).any(-1)), extreme)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..tensor import Tensor
 
 Reference = Callable[..., Tensor | Sequence[Tensor]]
 Function = TypeVar("Function", bound=Reference)
 
-REFERENCES: dict[str, Reference] = {}
+REFERENCES: dict[str, Callable[..., Any]] = {}
 
 
 def reference(name: str) -> Callable[[Function], Function]:

@@ -134,7 +134,11 @@ def _grown(scaled_function: Unary, x: Tensor) -> Tensor:
     return multiply(scaled_function(maximum(minimum(x, 1e3), -1e3)), exp(absolute(x)))
 
 
-@_of_reals("i0", lambda g, y, x: multiply(g, i1(x)))
+def _slope_of_i0(g: Tensor, _: Tensor, x: Tensor) -> Tensor:
+    return multiply(g, i1(x))
+
+
+@_of_reals("i0", _slope_of_i0)
 def i0(x: Tensor) -> Tensor:
     return _grown(bessel.scaled_i0, x)
 

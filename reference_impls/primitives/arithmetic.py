@@ -72,7 +72,8 @@ def _add_complex(a: Any, ea: float, b: Any, eb: float, r: Rounding) -> Number:
 
 
 def _subtract_complex(a: Any, ea: float, b: Any, eb: float, r: Rounding) -> Number:
-    return add_numbers(a, ea, complex(-b.real, -b.imag), eb, r)
+    negated: Any = complex(-b.real, -b.imag)
+    return add_numbers(a, ea, negated, eb, r)
 
 
 @binary(lambda g, *_: g, lambda g, *_: g, on_complex=_add_complex, on_integers=_add_integers)

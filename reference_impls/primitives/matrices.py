@@ -7,6 +7,7 @@ given one, whatever the order of its pivots or rotations.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from .contraction import adjoint
 from .movement import insert_axis
 from .selection import where
 
-Stack = np.ndarray
+Stack = Any
 ROWS, COLUMNS, WHOLE = (-1,), (-2,), (-2, -1)
 """The axes along which rows, columns and whole matrices lie."""
 
@@ -94,9 +95,12 @@ def errors_of(x: Tensor) -> Stack:
 def noise(a: Tensor, own: Stack | float) -> Stack:
     """How far each matrix may move: by its `own` rounding, and by its elements' errors.
 
-    Nothing is specified of one that is not finite, or so large that its factors may not be.
+    Nothing is specified of one that is not finite, or so large that its factors may not be. Where
+    subnormals may be flushed, one of them may become a pivot whose reciprocal overflows.
     """
-    moved = own + errors_of(a).sum(WHOLE, keepdims=True)
+    sizes, flushed = np.abs(stack_of(a)), current.get().roundings[a.dtype][FLUSH]
+    errors = np.where((sizes > 0) & (sizes < flushed), UNKNOWN, errors_of(a))
+    moved = own + errors.sum(WHOLE, keepdims=True)
     return np.where(norms(stack_of(a)) < a.dtype.max / HEADROOM, moved, UNKNOWN)
 
 
@@ -120,7 +124,7 @@ def integers_between(dtype: DType, least: np.ndarray, most: np.ndarray) -> Tenso
     return Tensor(dtype, least.shape, middle.ravel(), (middle - least).ravel().astype(float))
 
 
-def mask_of(holds: np.ndarray) -> Tensor:
+def mask_of(holds: Stack) -> Tensor:
     return Tensor(bool_, holds.shape, holds.ravel().astype(np.int64))
 
 

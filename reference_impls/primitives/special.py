@@ -142,7 +142,7 @@ def _bernoulli_terms(count: int) -> tuple[float, ...]:
     """B(2k) / (2k)! for k from `count` down to 1: the series of x / (e^x - 1), by division."""
     terms = [Fraction(1)]
     for n in range(1, 2 * count + 1):
-        terms.append(-sum(b / math.factorial(n + 1 - k) for k, b in enumerate(terms)))
+        terms.append(-Fraction(sum(b / math.factorial(n + 1 - k) for k, b in enumerate(terms))))
     return tuple(map(float, terms[:0:-2]))
 
 
@@ -179,9 +179,11 @@ def _zeta(s: float, q: float) -> tuple[float, float, float]:
     return size if s % 2.0 == 0.0 else first + rest - mirrored, size, size
 
 
-@binary(
-    None, lambda g, y, s, q: multiply(g, multiply(negate(s), zeta(add(s, 1.0), q))), name="zeta"
-)
+def _slope_of_zeta(g: Tensor, _: Tensor, s: Tensor, q: Tensor) -> Tensor:
+    return multiply(g, multiply(negate(s), zeta(add(s, 1.0), q)))
+
+
+@binary(None, _slope_of_zeta, name="zeta")
 def zeta(s: float, es: float, q: float, eq: float, r: Rounding) -> Number:
     """Hurwitz's: the sum of (q + k)^-s. It is NaN for s < 1, or where a term is not real."""
     if s != s or q != q:

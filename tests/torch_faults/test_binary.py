@@ -40,7 +40,7 @@ def test_remainders_are_nan_where_the_quotient_overflows():
     assert torch.fmod(a, b).isnan().all() and torch.fmod(a[0], b[0]).isfinite()
 
 
-@fault("pow float_power __rpow__", "value", when=r"not finite.*complex")
+@fault("pow float_power __rpow__", "value gradient", when=r"not finite.*complex")
 def test_complex_zero_to_the_zeroth_is_nan():
     """0 ** 0 is NaN for complex tensors, though 1 for real ones or with a number as exponent."""
     zero = torch.zeros(1, dtype=torch.complex64)
@@ -81,7 +81,7 @@ def test_backward_formulas_do_not_promote_bools():
         gradient(lambda x: x ** torch.tensor([True]), [1.5])
 
 
-@fault("pow __rpow__ atan2 addcmul addcdiv lerp", "gradient", when=r"mixed dtypes")
+@fault("pow __rpow__ atan2 addcmul addcdiv lerp", "gradient", when=r"mixed dtypes|= u?int")
 def test_backward_formulas_overflow_in_an_operand_of_a_narrow_dtype():
     """The backward formula works on an operand before promoting it, and leaves that range."""
     other = torch.tensor([182], dtype=torch.int16)

@@ -120,7 +120,7 @@ def test_the_tangent_of_cholesky_inverse_is_wrong():
     assert torch.autograd.gradcheck(inverse, factor) and not is_derivative(inverse, factor)
 
 
-@fault("linalg.det", "gradient")
+@fault("linalg.det", "gradient raised")
 def test_a_singular_matrix_gets_no_gradient_of_its_determinant():
     """The determinant is a polynomial, whose gradient at a singular matrix need not be 0."""
     assert not gradient(linalg.det, [[0.0, 0.75], [0.0, 0.5]]).any()
@@ -143,3 +143,19 @@ def test_matrix_exp_of_one_small_matrix_is_too_short_a_series():
         exact = mpmath.expm(mpmath.matrix(x.tolist()))[0, 1]
     alone, batched = x.matrix_exp()[0, 1].item(), torch.stack([x, x]).matrix_exp()[0, 0, 1].item()
     assert abs(batched - exact) < 1e-17 and abs(alone - exact) > 1e-15
+
+
+@fault(
+    "linalg.svdvals svd linalg.matrix_norm linalg.norm norm linalg.cond",
+    "gradient raised",
+    when=r"(second derivative|double backward).*complex",
+)
+def test_complex_singular_values_cancel_in_their_second_derivative():
+    """Two terms as large as a singular value cancel, where the derivative is as its reciprocal."""
+
+    def curvature(modulus):
+        z = leaf([[1e6 + 3e5j]], torch.complex128)
+        [first] = torch.autograd.grad(modulus(z).sum(), z, create_graph=True)
+        return torch.autograd.grad(first, z, torch.full_like(z, 0.3 + 0.7j))[0]
+
+    assert abs(curvature(linalg.svdvals) / curvature(torch.abs) - 1) > 1e-9

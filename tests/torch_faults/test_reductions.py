@@ -150,6 +150,7 @@ def test_unique_consecutive_misreads_flags_given_by_position(flags):
 @fault(
     "index_add index_reduce put index_put scatter_add scatter_reduce scatter", "value", r"float16$"
 )
+@fault("index_select gather take take_along_dim __getitem__", "gradient", r"from.*float16$")
 def test_scatters_add_up_in_half():
     """Terms for one place are added up in the half type, where a long sum stalls."""
     ones, index = torch.ones(4096).half(), torch.zeros(4096, dtype=torch.int64)

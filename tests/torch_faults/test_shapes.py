@@ -9,7 +9,7 @@ from torch_faults import fault
 SHUFFLES = "nn.functional.pixel_shuffle nn.functional.pixel_unshuffle"
 
 
-@fault("tril triu", "value alias crash", when=r"\| out ")
+@fault("tril triu", "value alias crash state", when=r"\| out |earlier calls")
 def test_triangles_misplace_the_matrices_of_a_strided_out():
     """With two batch dims, `out` is walked by one stride, so other memory is overwritten."""
     memory = torch.zeros(8)

@@ -98,7 +98,7 @@ def test_avg_pool3d_ignores_the_strides_of_out():
     assert memory.ravel().tolist() == [1, 1, 0, 0]
 
 
-@fault(each("max_pool"), "gradient crash", when="dilation")
+@fault(each("max_pool"), "gradient crash state", when="dilation|earlier calls")
 def test_max_pools_index_past_the_input_for_a_window_of_padding():
     """A dilated window that holds only padding gets an index outside the input. The backward pass
     adds its gradient there: to the next channel, or past the end of the buffer."""
@@ -138,3 +138,18 @@ def test_interpolation_drops_a_scale_factor_that_keeps_or_doubles_a_length():
     x = torch.arange(3.0).view(1, 1, 3)
     assert F.interpolate(x, scale_factor=1.3).ravel().tolist() == [0, 0, 1]
     assert F.interpolate(x[None], scale_factor=1.3).ravel().tolist() == [0, 1, 2]
+
+
+@fault(f"{RESAMPLING} nn.functional.upsample_bilinear", "value gradient", r"from \d{4,} .*float64$")
+def test_float64_interpolation_floors_its_coordinates_in_float32():
+    """A coordinate just below a large integer is taken for that integer."""
+    x = torch.arange(8192.0, dtype=torch.float64).view(1, 1, -1, 1)
+    y = F.interpolate(x, (9830, 1), mode="bilinear", align_corners=True)
+    assert (y.ravel() - torch.linspace(0, 8191, 9830, dtype=x.dtype)).abs().max() > 1e-5
+
+
+@fault(each("max_pool"), "value gradient", when=r"(-inf|-128|-32768|= uint8).*strides")
+def test_channels_last_max_pool3d_points_outside_a_window_of_lowest_values():
+    """If nothing in a window exceeds the lowest value, its index leaves out the window's depth."""
+    x = torch.tensor([1.5, -math.inf]).as_strided((1, 1, 2, 1, 1), (2, 1, 1, 1, 1))
+    assert F.max_pool3d(x, 1, return_indices=True)[1].ravel().tolist() == [0, 0]
