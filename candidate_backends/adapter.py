@@ -40,7 +40,7 @@ _KERNEL = re.compile(
 class Adapter(ABC):
     """Translates spelling. It never computes, casts or repairs a result."""
 
-    root: str = ""
+    root: str
     """What stands for `torch` in the calls of an op that `names` leaves out."""
     dialect: Dialect
     names: Names = {}

@@ -15,7 +15,7 @@ from ..cases.declaration import Op
 from ..cases.scope import Scope
 from ..cases.shapes import MAX_RANK
 from ..protocol.declarations import Accuracy, Supports, plain
-from ..protocol.dtypes import FLOATS
+from ..protocol.dtypes import FLOATS, DType
 from ..reference_impls.profile import APPROXIMABLE, Profile
 from ..reference_impls.tensor import Tensor
 from .errors import RunError, naming, require_among, unknown
@@ -89,15 +89,16 @@ def _check_parameter(name: str, values: list[Any], ops: Sequence[Op], is_typed: 
     for value in () if is_typed else values:
         errors = [_misfit(value, op, name) for op in ops if name in op.parameters]
         if all(errors):
-            raise RunError(f"{name}: {errors[0]}")
+            raise RunError(f"{name}: {max(errors, key=lambda error: 'Did you mean' in error)}")
 
 
 def _misfit(value: Any, op: Op, name: str) -> str:
     kind = op.parameters[name]
     parts = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
-    kinds = [part for part in parts if Tensor not in (part, *get_args(part))]
+    # No settings file can spell a complex number or a dtype.
+    kinds = [part for part in parts if not {Tensor, complex, DType} & {part, *get_args(part)}]
     if not kinds:
-        return "it is a tensor, and so has no fixed value"
+        return "it is a tensor or a dtype, and so has no fixed value"
     try:
         checked = checked_value(value, reduce(or_, kinds))
     except RunError as error:

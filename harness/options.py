@@ -146,6 +146,8 @@ def checked_options(table: object, folder: Path = Path()) -> dict[str, Any]:
 def chosen(config: Config, given: dict[str, Any], folders: Sequence[Path] = ()) -> Chosen:
     """`given` overrides the file, key by key. Modules are looked for in `folders` too."""
     given, stored = {key: x for key, x in given.items() if x is not None}, config.options
+    if "define" in given:  # The file's ops are loaded too, so scripts and clusters need both.
+        given["define"] = [*stored.get("define", ()), *given["define"]]
     if not _is_same_backend(given.get("backend"), stored.get("backend")):
         stored = {key: value for key, value in stored.items() if key not in _OF_ONE_BACKEND}
     options = stored | given

@@ -88,7 +88,7 @@ def run(
     define: DefineOption = None,
     cases: Annotated[
         int | None,
-        typer.Option(min=1, max=MAX_CASES, help="For each op and dtype. [default: 100 or 200]"),
+        typer.Option(min=1, max=MAX_CASES, help="For each op and dtype. [default: 100 to 800]"),
     ] = None,
     large: Annotated[
         bool, typer.Option("--large", help="Add cases past 2^31 elements, and 65,535 on each axis.")

@@ -6,6 +6,7 @@
 from opparity.cases import mistakes
 from opparity.cases.draw import Draw
 from opparity.cases.own_ops import define
+from opparity.protocol.dtypes import DTYPES as dtypes
 from opparity.reference_impls.ops import REFERENCES as ops
 from opparity.reference_impls.primitives.arithmetic import (
     absolute,
@@ -26,7 +27,7 @@ from opparity.reference_impls.rules import Cause, Unspecified, require
 from opparity.reference_impls.tensor import Tensor
 
 __all__ = [
-    "Cause", "Draw", "Tensor", "Unspecified", "define", "mistakes", "ops", "require",
+    "Cause", "Draw", "Tensor", "Unspecified", "define", "dtypes", "mistakes", "ops", "require",
     "absolute", "add", "approximate", "as_saved", "cast", "concatenate", "cos", "divide", "equal",
     "exp", "expm1", "less", "log", "log1p", "mean_over", "multiply", "narrow", "negate", "permute",
     "reshape", "sigmoid", "sin", "sqrt", "subtract", "sum_over", "tanh", "unknown_where", "where",

@@ -65,7 +65,7 @@ def digamma(input):
     return each(one, input)
 
 
-def log_softmax(input, dim):
+def log_softmax(input, dim, dtype=None):
     rows = np.moveaxis(np.atleast_1d(input), dim, -1)
     shifted = minus(rows, along_rows(lambda row: max(row, default=0), rows)[..., None])
     totals = along_rows(lambda row: mpmath.log(mpmath.fsum(map(mpmath.exp, row))), shifted)

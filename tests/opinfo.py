@@ -85,6 +85,8 @@ def has_type(value, hint):
 def bound(op, positional, keywords):
     """By PyTorch's names. An overload may skip parameters, which their types tell."""
     hints, signature = op.parameters, op.signature
+    if keywords.get("layout", torch.strided) not in (torch.strided, None):
+        raise Inexpressible("a sparse layout")
     arguments = {k: ours(x) for k, x in keywords.items() if k not in PLACEMENT}
     arguments = {k: x for k, x in arguments.items() if k in hints or x not in (None, False)}
     values = ours(tuple(positional))

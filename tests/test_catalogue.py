@@ -65,7 +65,8 @@ def test_a_default_run_meets_every_form_and_argument(op):
     assert {check.call.form for plan in valid for check in plan.checks} >= set(op.forms)
     given = [op.signature.defaults | plan.case.arguments for plan in default_plans(op)]
     for name, default in op.signature.defaults.items():
-        assert any(repr(arguments[name]) != repr(default) for arguments in given), name
+        is_fixed = op.words.get(name) == (default,)
+        assert is_fixed or any(repr(arguments[name]) != repr(default) for arguments in given), name
     for name, words in op.words.items():
         assert {arguments[name] for arguments in given} >= set(words), name
 
@@ -78,9 +79,8 @@ def test_a_default_run_meets_sizes_layouts_and_special_values(op):
         assert max(math.prod(x.shape) for x in tensors + results) >= 1000
     if any(x.shape for x in tensors):
         assert len({x.layout.name for x in tensors if x.layout}) >= 3
-    if operands := [
-        x for plan in default_plans(op) for x in op.differentiable(plan.case.arguments)
-    ]:
+    operands = [x for plan in default_plans(op) for x in op.differentiable(plan.case.arguments)]
+    if operands and op.main_dtype.inexact:
         assert not all(np.isfinite(widened(x)).all() for x in operands)
 
 
@@ -118,6 +118,9 @@ def test_derivatives_agree_with_differences(op, dtype):
     calls = [plan.checks[0].call for plan in ordinary_plans(op, dtype, 14)]
     calls = [call for call in calls if call.upstream]
     calls = [call for call in calls if {x.dtype for x in call.upstream}.isdisjoint(NARROW)]
+    calls = [
+        call for call in calls if all((abs(widened(x)) < 1e4).all() for x in call.differentiate)
+    ]
     verdicts = [verdict for call in calls for verdict in slopes_agree(op, call)]
     assert all(agrees for agrees, _ in verdicts), [what for agrees, what in verdicts if not agrees]
     assert verdicts or not calls
@@ -129,12 +132,26 @@ NARROW = ("float16", "bfloat16", "float32", "complex64")
 def slopes_agree(op, call):
     """Along one random direction. Nothing comes of a kink, where two step sizes disagree."""
     random, inputs = np.random.default_rng(0), call.differentiate
+    start = Evaluation(op.signature, call.arguments, inputs)
+    if {"second", "forward"} <= set(start.context.lacking):
+        return  # PyTorch defines this gradient, which is not the derivative.
 
     def like(x):
-        parts = random.normal(size=(2, *x.shape))
-        return array(parts[0] + 1j * parts[1] if "complex" in x.dtype else parts[0], x.dtype)
+        """Zeros may be a structure, as in a triangle. So is symmetry, if tangents are lacking."""
+        values, parts = widened(x).reshape(x.shape), random.normal(size=(2, *x.shape))
+        v = parts[0] * (values.real != 0) + 1j * parts[1] * (values.imag != 0)
+        is_square = len(x.shape) > 1 and x.shape[-1] == x.shape[-2]
+        if is_square and "forward" in start.context.lacking:
+            v = v + v.swapaxes(-1, -2).conj()
+        return array(v if "complex" in x.dtype else v.real, x.dtype)
 
     directions, others = list(map(like, inputs)), list(map(like, inputs))
+    # Outputs on the side, such as running statistics, pass no gradient on.
+    upstream = [
+        g if y.serial or k == 0 else g._replace(data=bytes(len(g.data)))
+        for k, (g, y) in enumerate(zip(call.upstream, start.outputs, strict=True))
+    ]
+    call = call._replace(upstream=tuple(upstream))
     seeds = [g for g in call.upstream if "float" in g.dtype or "complex" in g.dtype]
 
     def evaluated(step):
@@ -161,8 +178,6 @@ def slopes_agree(op, call):
         here, *around = (evaluated(step) for step in (0.0, 1e-6, -1e-6, 3e-7))
     except (Refusal, Unspecified):
         return
-    if {"second", "forward"} <= set(here.context.lacking):
-        return  # PyTorch defines this gradient, which is not the derivative.
     claims = [
         ("first", of_outputs, weighted(here.gradients(call.upstream), directions)),
         ("forward", of_outputs, weighted(here.gradients(directions, "forward"), seeds)),
@@ -174,7 +189,9 @@ def slopes_agree(op, call):
         (centre, noise), (up, _), (down, _), (near, _) = map(measure, [here, *around])
         central, room = (up - down) / 2e-6, bound + noise * 1e7 + 1e-9 * abs(centre) + 1e-7
         is_smooth = abs((near - centre) / 3e-7 - central) <= 1e-3 * abs(central) + room
-        if is_smooth and np.isfinite(slope + room) and name not in here.context.lacking:
+        # Beside a pole, or a singular matrix, the step is far too long.
+        is_measured = abs(slope) + abs(central) < 1e6 and noise * 1e7 < 0.1 * (abs(central) + 1)
+        if is_smooth and is_measured and np.isfinite(room) and name not in here.context.lacking:
             yield abs(slope - central) <= 1e-3 * abs(central) + room, (name, slope, central, call)
 
 

@@ -16,7 +16,7 @@ NUMPY_HOMES = np, np.ndarray, np.linalg, np.fft, scipy.special, scipy.linalg, sc
 JAX_HOMES = jax.numpy, jax.nn, jax.lax, jax.lax.linalg, jax.scipy.special, jax.scipy.linalg
 UNLIKE = """
     cummax cummin nn.functional.kl_div polar put scatter_add select sort split tril_indices
-    triu_indices
+    triu_indices linalg.lu_factor linalg.lu_solve lu_solve svd triangular_solve
 """
 """The ops whose namesakes are other operations, or give other outputs."""
 

@@ -1,7 +1,7 @@
 """PaddlePaddle 3.3.1 itself. Its known divergences must be found at default settings."""
 
 import pytest
-from helpers import assert_script_shows, findings_of, opparity, statuses, the
+from helpers import assert_script_shows, findings_of, opparity, the
 
 CTC = "nn.functional.ctc_loss"
 
@@ -35,8 +35,8 @@ def test_a_divergence_is_found_and_its_script_shows_it(eager, op, kind, words, s
 
 
 def test_what_paddle_lacks_is_a_gap(eager):
-    findings, folder = eager
-    assert statuses(folder)["clamp_min", "float32"] == "gap"
+    findings, _ = eager
+    assert the(findings, "clamp_min", "missing")
     assert the(findings, "digamma", "missing", "'out'")
     assert the(findings, "cdist", "signature", "'x1'")
 

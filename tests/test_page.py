@@ -154,7 +154,7 @@ def test_the_keyboard_reaches_a_finding_through_the_matrix(page, report):
     assert "the error is 40 times its entry's" in page.finding
     page.until(lambda: "has grown" in page.focused.text)
     page.press(Keys.ENTER)
-    assert page.shown(".finding") == []
+    page.until(lambda: page.shown(".finding") == [])
 
 
 def test_deep_links(page, report):

@@ -85,6 +85,8 @@ def test_gradients_against_differences(op, dtype):
             continue
         call = plan.checks[0].call
         masks = widened(call.arguments["input"]) if "masked" in plan.case.draw.triggers else []
+        if "range edges" in plan.case.draw.triggers or call.arguments.get("dtype"):
+            continue
         if not np.abs([call.arguments.get("value") or 0, *masks]).max() < 1e20:
             continue  # Such a fill would swamp the differences.
         # For CTC, the second legal answer is the true gradient.

@@ -153,7 +153,8 @@ def _exponent(d: Draw) -> Arguments:
     def faint(d: Draw, x: np.ndarray) -> np.ndarray:
         return m.small(d, x) * 10 ** (d.content.between(-90, -20) / 10)
 
-    return {"input": m.square(d, (scaled, scaled, scaled, scaled, faint, m.as_drawn), most=17)}
+    shapers = (scaled, scaled, scaled, scaled, faint, m.as_drawn)
+    return {"input": m.square(d, shapers, most=33 if d.size == "huge" and d.chance(50) else 17)}
 
 
 def _of_any_shape(

@@ -120,6 +120,7 @@ def _folded(d: Draw) -> tuple[np.ndarray, Shape, Shape]:
     """A square matrix whose rows and columns each have several axes."""
     most = 4 if d.size in ("wide", "large", "huge") else 3
     rows = tuple(d.between(d.size != "empty", most) for _ in range(d.pick((2, 1, 2, 3))))
+    rows = d.pick(((3, 11), (6, 6), (4, 4, 4))) if d.size == "huge" else rows
     n = math.prod(rows)
     columns = d.pick(((n,), tuple(d.shuffled(rows)), (1, *rows)))
     return widened(m.matrices(d, (n, n), INVERTIBLE)).reshape(rows + columns), rows, columns

@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/, and set the two install lines and the backend.
+# Copy this to .github/workflows/, and set the two install lines, the backend and the ops.
 name: opparity
 
 on:
@@ -22,7 +22,7 @@ jobs:
           pip install .                       # your framework or kernels
           pip install ./third_party/opparity  # a checkout of opparity, at a fixed commit
       - name: Check
-        run: opparity run like-torch:my_module --known known.toml --out opparity-run
+        run: opparity run like-torch:my_module --ops clip,cdist --known known.toml --out opparity-run
       - name: Summarise
         if: ${{ !cancelled() && hashFiles('opparity-run/summary.md') != '' }}
         run: cat opparity-run/summary.md >> "$GITHUB_STEP_SUMMARY"

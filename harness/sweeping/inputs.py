@@ -14,7 +14,9 @@ from ...protocol.arrays import Array
 from ...protocol.calls import Call
 from ...protocol.dtypes import DTYPES, DType
 from ...reference_impls.elements import packed, widened
+from ...reference_impls.evaluation import Evaluation
 from ...reference_impls.kernels.devices import library, placed
+from ...reference_impls.rules import Refusal, Unspecified
 
 BINS = 512
 """Equal runs of the first operand's bits. In float32 and bfloat16, each is one binade."""
@@ -27,11 +29,19 @@ def operands_of(op: Op) -> list[str]:
     """Nothing, unless the op is a function of one or two elements, and of no optional tensor."""
     tensors = [name for name, hint in op.parameters.items() if "Tensor" in str(hint)]
     required = [name for name in op.parameters if name not in op.signature.defaults]
-    return tensors if op.elementwise and tensors == required and len(tensors) <= 2 else []
+    is_plain = op.elementwise and tensors == required and "dtype" not in op.parameters
+    return tensors if is_plain and len(tensors) <= 2 else []
 
 
 def can_sweep(op: Op, dtype: DType) -> bool:
-    return dtype.inexact and 0 < len(operands_of(op)) * 8 * dtype.itemsize <= MOST_BITS
+    """Errors are counted in ULPs, so its result must be one tensor of that dtype."""
+    if not (dtype.inexact and 0 < len(operands_of(op)) * 8 * dtype.itemsize <= MOST_BITS):
+        return False
+    try:
+        nothing = dict.fromkeys(operands_of(op), Array(dtype.name, (0,), b""))
+        return [y.dtype for y in Evaluation(op.signature, nothing).outputs] == [dtype]
+    except (Refusal, Unspecified):
+        return False
 
 
 @dataclass(frozen=True)
@@ -96,9 +106,8 @@ class Inputs:
             for k, name in enumerate(self.operands)
         }
         call = Call(self.op.signature, self.op.forms[0], arguments)
-        if not self.has_gradients:
-            return call
-        return call._replace(differentiate=tuple(arguments.values()), upstream=(array(scales),))
+        tracked = self.op.differentiable(arguments) if self.has_gradients else ()
+        return call._replace(differentiate=tracked, upstream=(array(scales),)) if tracked else call
 
 
 @lru_cache(maxsize=2)
@@ -116,6 +125,6 @@ def as_bytes(call: Call) -> Call:
     arguments = {name: converted(x) for name, x in call.arguments.items()}
     return call._replace(
         arguments=arguments,
-        differentiate=tuple(arguments.values()) if call.differentiate else (),
+        differentiate=OPS[call.signature.op].differentiable(arguments) if call.upstream else (),
         upstream=tuple(map(converted, call.upstream)),
     )

@@ -20,7 +20,8 @@ _TICKS = {15: (1e-3, 1.0, 1e3), 127: (1e-20, 1.0, 1e20)}
 
 
 def sweep_of(inputs: Inputs, measures: Measures, judged: str) -> Sweep:
-    names = ["the output", *(f"the gradient of {name}" for name in inputs.operands)]
+    tracked = [name for name in inputs.operands if name not in inputs.op.constants]
+    names = ["the output", *(f"the gradient of {name}" for name in tracked)]
     curves = [
         _curve(inputs, measures, result, name)
         for result, name in enumerate(names)

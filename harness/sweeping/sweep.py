@@ -18,7 +18,7 @@ from ..jobs import Jobs, Task, default_jobs
 from ..known.entries import Known, KnownOfOp
 from ..selection import select_dtypes, select_ops, split_list
 from ..settings import Settings
-from .inputs import Inputs, as_bytes, can_sweep, operands_of
+from .inputs import Inputs, as_bytes, can_sweep
 from .measures import Measures
 from .parts import HOST_RUN, Route, route_for, swept
 from .witnesses import concluded
@@ -43,11 +43,10 @@ def sweepable(
         asked = select(",".join(names)) if names else set[str]()
         lost |= asked - {part for cell in kept for part in cell}
     if lost or not kept:
-        legal = ", ".join(op.name for op in OPS.values() if operands_of(op))
         raise RunError(
             f"cannot sweep {', '.join(sorted(lost)) or 'any of these'}. A sweep takes a unary op "
-            "in float16, bfloat16 or float32, or a binary op in the first two. "
-            f"Those ops are {legal}."
+            "in float16, bfloat16 or float32, or a binary op in the first two, whose one result "
+            "has that dtype."
         )
     return kept
 
@@ -108,5 +107,5 @@ def swept_cell(
 def _supported(op: str, dtype: str, executor: Executor) -> Inputs | None:
     executor.turn_to(op)
     scope = executor.terms(OPS[op]).scope
-    inputs = Inputs(op, dtype, scope.gradient_order > 0)
+    inputs = Inputs(op, dtype, scope.gradient_order > 0 and OPS[op].derivatives > 0)
     return inputs if scope.has(as_bytes(inputs.run(0, min(inputs.count, HOST_RUN)))) else None

@@ -8,13 +8,10 @@ from ...protocol.dtypes import Category, DType, bool_
 from ..kernels.errors import UNKNOWN
 from ..primitives.arithmetic import divide, multiply, subtract
 from ..primitives.casts import cast
-from ..primitives.contraction import adjoint, matrix_product, transposed
-from ..primitives.exponentials import sqrt
-from ..primitives.indexing import places_of, take
+from ..primitives.contraction import adjoint, matrix_product
 from ..primitives.movement import reshape
 from ..primitives.reductions import mean_over, sum_over
 from ..promotion import result_type, to_inexact
-from ..readings import alternative
 from ..rules import NOT_FLOATING, NOT_INTEGRAL, WRONG_RANK, WRONG_SHAPE, Cause, require
 from ..tensor import Tensor, full
 from .clamps import clamp_min
@@ -92,10 +89,6 @@ def corrcoef(input: Tensor) -> Tensor:
     x = _variables(input, to_inexact(input.dtype))
     if not x.shape[1]:
         return cov(input)
-    if alternative():  # From the covariances, whose gradients leave the range at other inputs.
-        matrix = reshape(cov(x), (x.shape[0],) * 2)
-        spreads = sqrt(take(matrix, places_of((x.shape[0], 1), (x.shape[0] + 1, 0))))
-        return _squeezed(divide(divide(matrix, spreads), transposed(spreads)))
     deviations = subtract(x, mean_over(x, [1]))
     directions = divide(deviations, cast(row_norm(deviations, 2), x.dtype))
     return _squeezed(matrix_product(directions, adjoint(directions)))

@@ -102,13 +102,15 @@ def _check_lu(a: Tensor, pivot: bool) -> None:
 
 
 @reference("linalg.lu")
-def linalg_lu(A: Tensor, *, pivot: bool = True) -> list[Tensor]:
+def linalg_lu(A: Tensor, *, pivot: Literal[True] = True) -> list[Tensor]:
     _check_lu(A, pivot)
     return lu(A, list(map(stack_of, proposal() or ())))
 
 
 @reference("linalg.lu_factor_ex")
-def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -> list[Tensor]:
+def lu_factor_ex(
+    A: Tensor, *, pivot: Literal[True] = True, check_errors: bool = False
+) -> list[Tensor]:
     """Rows count from 1, and `info` is the first at which U's diagonal is 0."""
     _check_lu(A, pivot)
     require(not (check_errors and has_zero_line(A).any()), SINGULAR)
@@ -132,7 +134,7 @@ def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -
 
 
 @reference("linalg.lu_factor")
-def lu_factor(A: Tensor, *, pivot: bool = True) -> list[Tensor]:
+def lu_factor(A: Tensor, *, pivot: Literal[True] = True) -> list[Tensor]:
     return lu_factor_ex(A, pivot=pivot, check_errors=True)[:2]
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..kernels.errors import UNKNOWN
+from ..readings import without_derivatives
 from ..tensor import Tensor
 from .arithmetic import add, divide, multiply, subtract
 from .contraction import adjoint, matrix_product, transposed
@@ -97,6 +98,8 @@ def svd(a: Tensor, offered: Sequence[Tensor] | None = None, is_full: bool = Fals
     """U, S and V^H. No gradient flows through the vectors that only a full one has."""
     matrices, dtype, k = stack_of(a), a.dtype, min(a.shape[-2:])
     share = tolerance(dtype, matrices, True)
+    if is_full and a.shape[-2] != a.shape[-1]:
+        without_derivatives("second", "forward")
 
     def examined(u: Stack, values: Stack, vh: Stack) -> Answer:
         moved = _noise(a, values)

@@ -21,6 +21,11 @@ def unchanged(tensor):
     return tensor
 
 
+def sized(rows, p):
+    """Through `abs`, a square would have no curvature at 0."""
+    return rows * rows if p == 2 and not rows.is_complex() else power(rows.abs(), p)
+
+
 def norm(rows, p, total, scaled=False):
     if not (0 < p < math.inf and ordinary(rows)):
         return None
@@ -29,8 +34,8 @@ def norm(rows, p, total, scaled=False):
     rows = rows if roomy else widest(rows)
     if p > 1 and (scaled or not roomy):
         scale = binary_scale(rows)
-        return power(total(power((rows / scale).abs(), p)), 1 / p) * scale.squeeze(-1)
-    return power(total(power(rows.abs(), p)), 1 / p)
+        return power(total(sized(rows / scale, p)), 1 / p) * scale.squeeze(-1)
+    return power(total(sized(rows, p)), 1 / p)
 
 
 def operands(x1, x2, convert):

@@ -154,8 +154,8 @@ def test_complex_singular_values_cancel_in_their_second_derivative():
     """Two terms as large as a singular value cancel, where the derivative is as its reciprocal."""
 
     def curvature(modulus):
-        z = leaf([[1e6 + 3e5j]], torch.complex128)
-        [first] = torch.autograd.grad(modulus(z).sum(), z, create_graph=True)
+        z = leaf([[181700.1 + 750.3j]], torch.complex128)
+        [first] = torch.autograd.grad(modulus(z).sum() * 0.59, z, create_graph=True)
         return torch.autograd.grad(first, z, torch.full_like(z, 0.3 + 0.7j))[0]
 
     assert abs(curvature(linalg.svdvals) / curvature(torch.abs) - 1) > 1e-9
