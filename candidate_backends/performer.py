@@ -10,15 +10,12 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from ..protocol.arrays import Array, map_arrays, named_arrays
-from ..protocol.calls import Call, Derivative, Outcome, Raised, seeded
+from ..protocol.calls import MAX_ELEMENTS, MAX_EXPANSION, Call, Derivative, Outcome, Raised, seeded
 from ..protocol.dtypes import DTYPES
 from ..protocol.programs import RAN_EAGERLY
 from .driver import Driver
 from .errors import COLOURS, MAX_MESSAGE, Inexpressible, Unavailable, Wrong
 from .graphs import Functions
-
-MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
-"""No case has results of more elements than the first, plus the second for each of its inputs'."""
 
 
 class Placed(NamedTuple):

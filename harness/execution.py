@@ -40,7 +40,6 @@ class Executor:
         self._op = ""
         self._hanging: set[str] = set()
         self._slow: set[str] = set()
-        self._delayed: set[str] = set()
         self._terms: dict[Op, Terms] = {}
 
     @cached_property
@@ -125,9 +124,8 @@ class Executor:
         fault = self.backend.perform([calls], self.timeout)[-1].fault
         hangs = fault is not None and fault[0] == "timeout"
         # If it is quick now, it may have hung on what an earlier call had corrupted.
-        if hangs or time.monotonic() - started > _HASTE or op in self._delayed:
+        if hangs or time.monotonic() - started > _HASTE:
             (self._hanging if hangs else self._slow).add(op)
-        self._delayed.add(op)
         self.backend.refresh()
         return not hangs
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,11 +13,12 @@ from ..cases.declaration import Op
 from ..cases.layouts import draw_layout
 from ..cases.scope import WHOLE, Outside, Scope
 from ..protocol.arrays import Array, map_arrays, named_arrays
-from ..protocol.calls import Call, Derivative, Form, seeded
+from ..protocol.calls import MAX_ELEMENTS, MAX_EXPANSION, Call, Derivative, Form, seeded
 from ..protocol.dialect import NO_LIMITS, Limits
 from ..protocol.dtypes import DTYPES, DType, int32
 from ..reference_impls.elements import widened
 from ..reference_impls.evaluation import Evaluation
+from ..reference_impls.kernels.devices import small_arrays_only
 from ..reference_impls.profile import IEEE, Profile
 from ..reference_impls.promotion import can_cast
 from ..reference_impls.rules import (
@@ -76,7 +78,7 @@ def draw_plan(op: Op, dtype: DType, choices: Choices, terms: Terms) -> Plan:
     limits, scope, profile, _ = terms
     for attempt in range(_ATTEMPTS):
         size = _OTHER_SIZES[attempt % len(_OTHER_SIZES)] if attempt >= _IN_OWN_SIZE else None
-        with suppress(Outside, Unspecified):
+        with suppress(Outside, Unspecified), small_arrays_only():
             case = make_case(op, dtype, choices.again(attempt), limits, scope, size)
             plan = plan_case(case, profile)
             if scope is WHOLE and plan.checks:
@@ -112,6 +114,9 @@ def plan_case(case: Case, profile: Profile = IEEE) -> Plan:
         return Plan(case, None, _invalid_checks(case, forms, refusal.cause) * is_made)
 
     outputs = oracle.strict.outputs
+    elements = sum(y.size for y in outputs) - MAX_ELEMENTS
+    if elements > 0 and elements > MAX_EXPANSION * sum(math.prod(x.shape) for x in arrays):
+        raise Outside  # The worker would not send so much.
     main = Call(op.signature, forms[0], arguments, unknown=unknown)
     checks = [check for form in forms[1:] if (check := _in_form(case, form, oracle.strict))]
     if oracle.strict.context.may_refuse:  # A bad destination would be a second cause.

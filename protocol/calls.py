@@ -17,6 +17,8 @@ Lack = Literal["op", "spelling", "kernel", "keyword", "overload", "native"]
 
 "native" is a way to run the call on the device, or in the graph, without falling back.
 """
+MAX_ELEMENTS, MAX_EXPANSION = 2**18, 16
+"""No case has results of more elements than the first, plus the second for each of its inputs'."""
 MODULE_STATE = "nn.Module.load_state_dict"
 """The op that is a procedure of several calls, which a helper of the adapter makes."""
 

@@ -10,14 +10,13 @@ import psutil
 import pytest
 from helpers import FOUNDING, TESTS, array, environment, evaluate, rows, valid_plans
 from mock_runs import BACKEND, errors, processes_of, run, wait_until
-from opparity.candidate_backends.performer import MAX_ELEMENTS, MAX_EXPANSION
 from opparity.cases.catalogue import OPS
 from opparity.harness.backend import OUT_OF_MEMORY, WorkerBackend
 from opparity.harness.errors import RunError
 from opparity.harness.memory import default_memory, free_memory
 from opparity.harness.settings import Settings
 from opparity.protocol.arrays import named_arrays
-from opparity.protocol.calls import Call
+from opparity.protocol.calls import MAX_ELEMENTS, MAX_EXPANSION, Call
 
 
 def call_of(*values):

@@ -16,9 +16,10 @@ def without_aftermath(causes: list[Cause], survey: Survey, executor: Executor) -
     faulty = [c for c in causes if c.kind in _MAY_CORRUPT and c.is_repeatable]
     culprits = {id(failure.trial.call) for cause in faulty for failure in cause.failures}
 
-    def is_aftermath(failure: Failure) -> bool:
+    def is_aftermath(failure: Failure, is_repeatable: bool) -> bool:
         suspects = culprits
-        if failure.fault.kind in ("crash", "timeout"):  # A stray write need not show at all.
+        # A stray write need not show at all.
+        if failure.fault.kind in ("crash", "timeout") or not is_repeatable:
             suspects = culprits.union(*(survey.calls_with(c) for c in faulty if c.trigger))
         history = survey.history(failure)
         sound = [[call for call in calls if id(call) not in suspects] for calls in history]
@@ -30,5 +31,7 @@ def without_aftermath(causes: list[Cause], survey: Survey, executor: Executor) -
         cause
         for cause in causes
         if (cause.is_repeatable and cause.kind != "state")
-        or not (cause.failures and all(map(is_aftermath, cause.failures)))
+        or not (
+            cause.failures and all(is_aftermath(f, cause.is_repeatable) for f in cause.failures)
+        )
     ]

@@ -14,12 +14,18 @@ from typing import Any
 
 import numpy as np
 
+from ..rules import Unspecified
+
 CPU = "cpu"
 REAL, INTEGER, COMPLEX = np.dtype("float64"), np.dtype("int64"), np.dtype("complex128")
 
 _library: ContextVar[Any] = ContextVar("array library", default=np)
 library = _library.get
 """NumPy or CuPy, whichever makes arrays now."""
+
+
+_LARGEST = 2**22
+_is_limited = ContextVar("whether arrays must be small", default=False)
 
 
 class NoDevice(Exception):
@@ -36,7 +42,19 @@ def on(device: str) -> Iterator[None]:
         _library.reset(token)
 
 
+@contextmanager
+def small_arrays_only() -> Iterator[None]:
+    """For calls that are made up by chance, whose lengths may multiply to fill all memory."""
+    token = _is_limited.set(True)
+    try:
+        yield
+    finally:
+        _is_limited.reset(token)
+
+
 def empty(size: int, element: np.dtype = REAL) -> np.ndarray:
+    if size > _LARGEST and _is_limited.get():
+        raise Unspecified("it takes larger arrays than any case may")
     return library().empty(size, element)
 
 

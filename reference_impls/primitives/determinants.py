@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernels.devices import COMPLEX, empty, library
 from ..kernels.launch import Integers, Reals, Values, kernel
-from ..readings import without_derivatives
+from ..readings import INPUT, current, without_derivatives
 from ..tensor import EXACT, Tensor, full
 from .arithmetic import conjugate, multiply, negate
 from .casts import cast
@@ -58,7 +58,9 @@ def determinant(a: Tensor) -> Tensor:
     # Near a singular matrix, Hadamard's inequality bounds what moving each row does.
     rows = (norms(stack_of(a), ROWS) + e.noise)[..., 0]
     absolute = rows.prod(-1) * (e.noise[..., 0] / rows).sum(-1)
-    bounds = np.where(is_regular, np.abs(value) * np.expm1(e.reach[..., 0, 0]), absolute)
+    # NumPy takes the exponential of a sum of logarithms, which a lenient reading allows for.
+    logs = current.get().roundings[a.dtype][INPUT] * np.abs(np.log(np.abs(e.diagonal))).sum(-1)
+    bounds = np.where(is_regular, np.abs(value) * np.expm1(e.reach[..., 0, 0] + logs), absolute)
     growth = np.maximum(np.where(e.is_regular[..., 0], np.abs(e.diagonal), rows), 1.0).prod(-1)
     bounds = np.where(_is_zero(a), 0.0, bounds + tiny(a.dtype) * a.shape[-1] * growth)
     is_small = 0 < a.shape[-1] <= _MOST_FOR_MINORS and a.size < 256

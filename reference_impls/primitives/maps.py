@@ -201,7 +201,7 @@ def spread(x: Tensor, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
 def repeated(flat: np.ndarray, shape: Shape, target: Shape) -> np.ndarray:
     if flat is EXACT:
         return EXACT
-    result = library().empty(target, flat.dtype)
+    result = empty(prod(target), flat.dtype).reshape(target)
     result[...] = flat.reshape(shape)
     return result.ravel()
 

@@ -96,7 +96,11 @@ def test_a_real_operand_is_sent_a_complex_gradient():
         gradient(lambda x: torch.where(x > 0, x, torch.tensor([1j])), [1.5])
 
 
-@fault("add sub rsub __radd__ __rsub__ nextafter copysign", "dtype", when=r"tangent")
+@fault(
+    "add sub rsub __radd__ __rsub__ nextafter copysign addcmul addcdiv ldexp",
+    "dtype",
+    when=r"tangent",
+)
 def test_a_tangent_is_not_promoted():
     """The tangent keeps its operand's dtype where the result is promoted."""
     x = torch.ones(1)
@@ -152,3 +156,9 @@ def test_ldexp_takes_the_power_before_promotion():
 def test_polar_has_no_slope_at_a_modulus_of_zero():
     """It is linear in `abs`, but the gradient is 0 where that is 0."""
     assert gradient(lambda r: torch.polar(r, torch.zeros(2)).real, [0.0, 1.0]).tolist() == [0, 1]
+
+
+@fault("sub rsub", "value gradient", when="alpha = -9223372036854775808")
+def test_sub_negates_the_lowest_alpha():
+    """It adds with -alpha, which wraps for the lowest int64."""
+    assert torch.sub(torch.zeros(1), 1.0, alpha=-(2**63)) < 0
