@@ -6,7 +6,7 @@ It accepts the runs' errors and gaps, gives each entry its evidence, and lists t
 import re
 import sys
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 from helpers import ROOT
@@ -35,7 +35,8 @@ CONTRADICTION = "Evidence: PyTorch gets the example right with dense tensors in 
 
 
 def failure_of(entry, executor):
-    return entry.example and Examples(executor).replayed(entry, entry.example.dtype).failure
+    with suppress(ValueError):  # The reference has come to leave that call unspecified.
+        return entry.example and Examples(executor).replayed(entry, entry.example.dtype).failure
 
 
 def text_of(entry, failure):
@@ -66,7 +67,8 @@ def reason_for(entry, executor):
     if SEVERITIES[entry.kind] == "gap":
         return NO_KERNEL
     failure = failure_of(entry, executor)
-    if entry.example and not failure:
+    is_flaky = entry.kind in ("crash", "state")  # A corrupted heap fails by chance.
+    if entry.example and not (failure or is_flaky):
         return ""
     if fault := fault_behind(entry.op, entry.kind, text_of(entry, failure)):
         return f"{fault.reason} Evidence: {fault.test}."

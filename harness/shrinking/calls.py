@@ -13,6 +13,7 @@ from ...protocol.arrays import Array, guards, map_arrays, named_arrays
 from ...protocol.calls import Call, Form, seeded
 from ...protocol.dtypes import DTYPES, DType
 from ...reference_impls.evaluation import Evaluation
+from ...reference_impls.kernels.devices import small_arrays_only
 from ...reference_impls.profile import IEEE
 from ...reference_impls.rules import DESTINATION_DTYPE, Refusal, Unspecified
 from ..trial import Trial, oracle_of, trial_of
@@ -143,10 +144,11 @@ def retried(trial: Trial, change: Change) -> Trial | None:
         return None
     profile = trial.oracle.profile if trial.oracle else IEEE
     try:
-        oracle = oracle_of(call, profile)
-    except (Refusal, Unspecified):
+        with small_arrays_only():
+            oracle = oracle_of(call, profile)
+    except Refusal:
         changed = trial_of(call)
-    except (ArithmeticError, LookupError, ValueError):
+    except (Unspecified, ArithmeticError, LookupError, ValueError):
         return None  # Changes that know no op can make calls that no generator would.
     else:
         call = _fitted(call, oracle.strict, trial.check.refusal is DESTINATION_DTYPE)

@@ -52,9 +52,15 @@ def small_arrays_only() -> Iterator[None]:
         _is_limited.reset(token)
 
 
-def empty(size: int, element: np.dtype = REAL) -> np.ndarray:
+def require_room(size: int) -> None:
+    """Before NumPy makes a table of that size by broadcasting."""
     if size > _LARGEST and _is_limited.get():
         raise Unspecified("it takes larger arrays than any case may")
+
+
+def empty(size: int, element: np.dtype = REAL) -> np.ndarray:
+    if size > _LARGEST:
+        require_room(size)
     return library().empty(size, element)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...protocol.dtypes import DType, bool_, int32, int64, uint8
-from ..kernels.devices import placed
+from ..kernels.devices import placed, require_room
 from ..primitives.casts import cast, unrounded
 from ..primitives.movement import broadcast_to
 from ..primitives.selection import equal, where
@@ -90,6 +90,7 @@ def fill(input: Tensor, value: Tensor | AnyScalar) -> Tensor:
 def _diagonals(rows: int, columns: int) -> np.ndarray:
     """On which one each element of a matrix lies."""
     require(min(rows, columns) >= 0, NEGATIVE_LENGTH)
+    require_room(rows * columns)
     return np.arange(columns, dtype=np.int64) - np.arange(rows)[:, None]
 
 

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ...protocol.dtypes import bool_, int32, int64
+from ..kernels.devices import require_room
 from ..primitives.arithmetic import add, approximate, divide, multiply
 from ..primitives.casts import as_saved, cast
 from ..primitives.contraction import transposed
@@ -126,6 +127,7 @@ def embedding_bag(
 
 def _largest(rows: Tensor, sizes: np.ndarray) -> Tensor:
     """Of each bag, which its last row fills up to the longest one's size."""
+    require_room(len(sizes) * sizes.max(initial=0) * rows.shape[1])
     steps = np.minimum(np.arange(max(sizes.max(initial=0), 1)), sizes[:, None] - 1)
     members = (sizes.cumsum() - sizes)[:, None] + steps
     places = members[:, :, None] * rows.shape[1] + np.arange(rows.shape[1])

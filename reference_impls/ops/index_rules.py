@@ -11,6 +11,7 @@ import numpy as np
 
 from ...protocol.arrays import Shape, dense_strides
 from ...protocol.dtypes import Category, bool_, int32, int64, uint8
+from ..kernels.devices import require_room
 from ..primitives.indexing import index_tensor, indices_in, places_of
 from ..primitives.movement import resized
 from ..rules import (
@@ -42,8 +43,6 @@ WRONG_COUNT = Cause(
 TOO_MANY = Cause("there are more indices than dims", r"many|dim", ("IndexError",))
 MISFIT_MASK = Cause("the mask has not the shape of the dims it indexes", SIZES, ("IndexError",))
 MISFIT_INDICES = Cause("the indices do not broadcast", SIZES, ("IndexError",))
-
-_MOST_PLACES = 2**22
 
 
 def checked(
@@ -149,8 +148,7 @@ def _with_picks(view: np.ndarray, picks: Sequence[tuple[int, np.ndarray]]) -> np
     except Refusal:
         raise Refusal(MISFIT_INDICES) from None
     axis = picks[0][0] if picks[0][0] == picks[-1][0] else 0
-    if view.size * math.prod(shape) > _MOST_PLACES:
-        raise Unspecified("the indices name more places than any case may have")
+    require_room(view.size * math.prod(shape))
     before, after = view.shape[:axis], view.shape[axis:]
     total = np.reshape(sum(offsets for _, offsets in picks), shape + (1,) * len(after))
     return view.reshape(before + (1,) * len(shape) + after) + total

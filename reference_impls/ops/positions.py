@@ -9,6 +9,7 @@ import numpy as np
 
 from ...protocol.arrays import Shape
 from ...protocol.dtypes import Category, int64
+from ..kernels.devices import require_room
 from ..primitives.indexing import index_tensor, indices_in
 from ..primitives.selection import as_bool, nonzero
 from ..rules import INDEX_OUT_OF_RANGE, NOT_INTEGRAL, SIZES, Cause, Unspecified, require
@@ -58,6 +59,7 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
     classes = indices_in(input)
     count = int(classes.max()) + 1 if num_classes == -1 else num_classes
     require(((classes >= 0) & (classes < count)).all(), NOT_A_CLASS)
+    require_room(classes.size * count)
     return index_tensor(classes[..., None] == np.arange(count))
 
 

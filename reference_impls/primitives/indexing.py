@@ -10,7 +10,7 @@ import numpy as np
 
 from ...protocol.arrays import Shape
 from ...protocol.dtypes import DType, int64
-from ..kernels.devices import COMPLEX, INTEGER, REAL, empty, on_host, placed
+from ..kernels.devices import COMPLEX, INTEGER, REAL, empty, on_host, placed, require_room
 from ..kernels.errors import Number, operand
 from ..kernels.launch import Integers, Reals, Values, kernel
 from ..kernels.sums import bounded, summariser
@@ -54,6 +54,7 @@ def take(x: Tensor, places: np.ndarray, fill: complex | None = None) -> Tensor:
 
 def places_of(shape: Shape, strides: Sequence[int] | None = None, offset: int = 0) -> np.ndarray:
     """For `take`: where each element of a strided view is. By default the view is the whole."""
+    require_room(math.prod(shape))
     if strides is None:
         return np.arange(math.prod(shape)).reshape(shape)
     places = np.array(offset, np.int64)

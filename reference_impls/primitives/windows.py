@@ -13,7 +13,7 @@ import numpy as np
 
 from ...protocol.arrays import Shape
 from ...protocol.dtypes import bool_
-from ..kernels.devices import on_host
+from ..kernels.devices import on_host, require_room
 from ..readings import HUGE, current
 from ..tensor import Tensor
 from .indexing import gather, places_of
@@ -54,6 +54,7 @@ def table_of(positions: Sequence[np.ndarray], lengths: Shape) -> np.ndarray:
     """For the flattened axes, from the positions of the windows along each."""
     table = np.zeros((1, 1), np.int64)
     for along, length in zip(positions, lengths, strict=True):
+        require_room(table.size * along.size)
         outer, inner = table[:, None, :, None], along[None, :, None, :]
         places = np.where(
             (outer >= 0) & (inner >= 0) & (inner < length), outer * length + inner, -1

@@ -159,3 +159,10 @@ def test_complex_singular_values_cancel_in_their_second_derivative():
         return torch.autograd.grad(first, z, torch.full_like(z, 0.3 + 0.7j))[0]
 
     assert abs(curvature(linalg.svdvals) / curvature(torch.abs) - 1) > 1e-9
+
+
+@fault("addbmm", "accepted", when="destination's dtype")
+def test_addbmm_of_no_matrices_writes_floats_to_an_integer_out():
+    """With an empty batch it does not check the dtype of `out`."""
+    none, out = torch.ones(0, 1, 1), torch.zeros(1, 1, dtype=torch.int32)
+    assert torch.addbmm(torch.full((1, 1), 1.5), none, none, out=out) == 1
