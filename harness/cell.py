@@ -22,6 +22,7 @@ from ..protocol.calls import DERIVATIVES
 from ..protocol.dtypes import DTYPES, DType
 from ..reports.model import SEVERITIES, Cell, Sample
 from .bounds import decisive_shares
+from .causes.aftermath import may_corrupt
 from .causes.cause import Cause
 from .execution import Executor
 from .findings import Draft, drafts_of
@@ -142,7 +143,7 @@ def check_batch(batch: Batch, executor: Executor) -> Tally:
         tally.add_drafts(causes, executor)
         tally.cell.gone = [entry for entry in gone if entry not in tally.drafts]
         _count_failed(tally.cell, causes)
-        if tally.cell.failed and executor.backend.restarts_cheaply:
+        if executor.backend.restarts_cheaply and any(map(may_corrupt, causes)):
             executor.backend.refresh()  # What it has corrupted must not reach the next cell.
         tally.cell.seconds = time.perf_counter() - started
         return tally

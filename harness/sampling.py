@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
 
 from ..candidate_backends.registry import LIKE_TORCH
 from ..cases.catalogue import OPS
@@ -20,6 +23,9 @@ from .known.entries import Known
 from .large.checking import check_large
 from .settings import Settings
 
+_OPS_WORTH_WHOLE = 20
+"""For each job. With fewer, one job would be left working alone at the end."""
+
 
 def sampled_cells(
     cells: Sequence[tuple[str, str]],
@@ -30,11 +36,12 @@ def sampled_cells(
 ) -> Generator[tuple[Description, Tally]]:
     counts = [settings.cases or OPS[op].default_cases for op, _ in cells]
     batch_counts = [-(-count // BATCH) + settings.large for count in counts]
-    tasks = (
-        task
+    by_op = (
+        (op, task)
         for (op, dtype), count in zip(cells, counts, strict=True)
         for task in tasks_of(batches_of(op, dtype, settings.seed, count, known), settings.large)
     )
+    tasks = (task for _, task in by_op)
     # A large case gets all of the memory.
     jobs = jobs or (1 if settings.large else default_jobs(sum(counts) * _effort(settings)))
     with ExitStack() as stack:
@@ -42,7 +49,11 @@ def sampled_cells(
             results = stack.enter_context(closing(run_on_cluster(tasks, settings, scheduler)))
         else:
             pool = stack.enter_context(closing(Jobs(settings, min(jobs, sum(batch_counts)))))
-            results = pool.results(tasks)
+            has_many_ops = len({op for op, _ in cells}) >= _OPS_WORTH_WHOLE * pool.count
+            if has_many_ops and max(batch_counts) <= 2 and not settings.large:
+                results = chain.from_iterable(pool.results(_whole_ops(by_op), ahead=8))
+            else:
+                results = pool.results(tasks)
         for (op, dtype), batch_count in zip(cells, batch_counts, strict=True):
             tally, description = Tally(Cell(op, dtype)), None
             for _ in range(batch_count):
@@ -50,6 +61,16 @@ def sampled_cells(
                 tally.absorb(part)
             assert description
             yield description, tally
+
+
+def _whole_ops(tasks: Iterable[tuple[str, Task]]) -> Iterator[Task]:
+    """A job that has all of an op is the only one to start a worker and to compile for it."""
+    for _, group in groupby(tasks, key=itemgetter(0)):
+        yield partial(_in_turn, [task for _, task in group])
+
+
+def _in_turn(tasks: list[Task], executor: Executor) -> list[Any]:
+    return [task(executor) for task in tasks]
 
 
 def tasks_of(batches: list[Batch], large: bool) -> Iterator[Task]:

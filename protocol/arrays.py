@@ -111,15 +111,11 @@ def map_arrays(convert: Callable[[Array], Any], value: Any) -> Any:
 def named_arrays(arguments: dict[str, Any]) -> dict[str, Array]:
     """Each distinct Array under the expression that first reaches it, such as `tensors[1]`."""
     found: dict[int, tuple[str, Array]] = {}
-
-    def visit(name: str, value: Any) -> None:
-        kind = type(value)
-        if kind is Array:
-            found.setdefault(id(value), (name, value))
-        elif kind is list or kind is tuple:
-            for position, item in enumerate(value):
-                visit(f"{name}[{position}]", item)
-
     for name, value in arguments.items():
-        visit(name, value)
+        if type(value) is Array:
+            found.setdefault(id(value), (name, value))
+        elif type(value) is list or type(value) is tuple:
+            items = {f"{name}[{k}]": x for k, x in enumerate(value) if isinstance(x, (tuple, list))}
+            for pair in named_arrays(items).items() if items else ():
+                found.setdefault(id(pair[1]), pair)
     return dict(found.values())

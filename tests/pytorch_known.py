@@ -85,6 +85,14 @@ def with_runs(contents, folders):
     return contents
 
 
+def without_sizes_of_chance(entry):
+    """What a stray read gives can be the same twice, and yet be any number the next time."""
+    if not (entry.example and re.search("memory|misreads", entry.reason) and entry.worst_error):
+        return entry
+    example = replace(entry.example, error={})
+    return replace(entry, example=example, worst_error=WorstError(relative=1.0))
+
+
 def widened(entries):
     """Of one fault's entries for an op and symptom, the broadest gets what they have in common."""
     groups = defaultdict(list)
@@ -119,7 +127,7 @@ if __name__ == "__main__":
         executor = Executor(backend, DEFAULT_TIMEOUT)
         for entry in contents.finding:
             if reason := entry.reason or reason_for(entry, executor):
-                entries.append(replace(entry, reason=reason))
+                entries.append(without_sizes_of_chance(replace(entry, reason=reason)))
             else:
                 print("left out:", entry.id, re.sub(r"\s+", " ", text_of(entry, None))[:400])
     entries = sorted(widened(entries), key=lambda entry: entry.id)

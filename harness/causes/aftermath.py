@@ -11,6 +11,10 @@ from .symptoms import Failure
 _MAY_CORRUPT = ("value", "gradient", "alias", "crash")
 
 
+def may_corrupt(cause: Cause) -> bool:
+    return cause.kind in (*_MAY_CORRUPT, "state") and bool(cause.failures)
+
+
 def without_aftermath(causes: list[Cause], survey: Survey, executor: Executor) -> list[Cause]:
     """Drops the causes that need earlier calls, unless they also come after only sound ones."""
     faulty = [c for c in causes if c.kind in _MAY_CORRUPT and c.is_repeatable]

@@ -23,7 +23,7 @@ from .counterfactuals import still_failing
 from .joining import joined
 from .needs import needed_traits, spared_forms
 from .survey import CHANCE, Peers, Survey
-from .symptoms import Failure, Symptom, by_error_size, error_size
+from .symptoms import NAMED_KINDS, Failure, Symptom, by_error_size, error_size
 from .traits import (
     ELEMENTS,
     form_traits,
@@ -139,8 +139,7 @@ class Diagnosis:
 
     def _recurs_alone(self, symptom: Symptom, failure: Failure) -> bool:
         executor, key = self.executor, (failure.trial.op.name, *symptom)
-        # These symptoms name their cause, and the shrunk example is confirmed alone in any case.
-        is_named = symptom.kind in ("raised", "accepted", "dtype", "shape")
+        is_named = symptom.kind in NAMED_KINDS  # The shrunk example is confirmed alone in any case.
         if key in executor.confirmed and (is_named or not executor.backend.restarts_cheaply):
             return True
         if recurs := bool(again(failure, executor)):
@@ -215,7 +214,8 @@ class Diagnosis:
                     small = self.shrunk(example)[0]
                     alone = small._replace(trial=small.trial._replace(earlier=()))
                     example = example if again(alone, executor) else small
-                return Cause(symptom, "state", failures, example, note="only after earlier calls: ")
+                note = "only after earlier calls: "  # As with memory that is read but never set.
+                return Cause(symptom, "state", failures, example, is_steady=False, note=note)
         note = "not in a fresh worker, so by chance or after other cells: "
         return Cause(symptom, symptom.kind, failures, is_repeatable=False, note=note)
 

@@ -27,6 +27,8 @@ _PLAIN = {
 }
 _FAILED_CHECK = re.compile(r"Check failed: [^(]*[^( )]")
 """Unlike a signal, this names the place."""
+NAMED_KINDS = ("raised", "accepted", "dtype", "shape")
+"""Their symptoms name their cause."""
 LONGEST_PATTERN = 200
 """Characters. Where a long message was cut off depends on its particulars."""
 GROWTH = 5

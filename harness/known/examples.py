@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ...cases.catalogue import OPS
 from ...protocol.dtypes import DTYPES
 from ...reports.model import SEVERITIES
-from ..causes.symptoms import Failure, passes, symptom_of
+from ..causes.symptoms import NAMED_KINDS, Failure, passes, symptom_of
 from ..execution import Executor
 from ..shrinking.calls import in_dtype, retried
-from ..trial import verdict_of
+from ..trial import Trial, verdict_of
 from .entries import Entry
 from .stored_calls import restored
 
@@ -44,8 +44,14 @@ class Examples:
             trial = retried(trial, in_dtype(DTYPES[example.dtype], DTYPES[dtype]))
         if not trial:
             return Replayed()
+        # Whether a call is refused, or what sort of result it has, seldom depends on earlier ones.
+        if entry.kind in NAMED_KINDS and (replayed := self._outcome(entry, trial)).failure:
+            return replayed
         if SEVERITIES[entry.kind] == "error" and backend.restarts_cheaply:
             backend.refresh()
+        return self._outcome(entry, trial)
+
+    def _outcome(self, entry: Entry, trial: Trial) -> Replayed:
         verdict = verdict_of(trial, self._executor)
         for fault in verdict.faults:
             if symptom_of(fault).pattern == entry.symptom:

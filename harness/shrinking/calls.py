@@ -148,7 +148,7 @@ def retried(trial: Trial, change: Change) -> Trial | None:
             oracle = oracle_of(call, profile)
     except Refusal:
         changed = trial_of(call)
-    except (Unspecified, ArithmeticError, LookupError, ValueError):
+    except (Unspecified, ArithmeticError, LookupError, TypeError, ValueError):
         return None  # Changes that know no op can make calls that no generator would.
     else:
         call = _fitted(call, oracle.strict, trial.check.refusal is DESTINATION_DTYPE)

@@ -9,7 +9,7 @@ import numpy as np
 from ...protocol.dtypes import DType, bool_, float32
 from ..primitives.arithmetic import add, approximate, multiply
 from ..primitives.contraction import adjoint, matrix_product, roundoff_of_sum, transposed
-from ..primitives.movement import drop_axes, insert_axis, permute, reshape
+from ..primitives.movement import broadcast_to, drop_axes, insert_axis, permute, reshape
 from ..promotion import AnyScalar, fits, operands_in, result_type, scalar_tensor
 from ..readings import allow_refusal, alternative
 from ..rules import (
@@ -82,6 +82,8 @@ def _combined(input: Tensor, a: Tensor, b: Tensor, beta: AnyScalar, alpha: AnySc
     """With beta = 0 the input is not read."""
     product = _scaled_product(a, b if b.ndim > 1 else insert_axis(b, 1), alpha)
     product = product if b.ndim > 1 else drop_axes(product, [1])
+    if beta != 1 and input.serial:  # Its gradient may be scaled before it is summed.
+        input = broadcast_to(input, broadcast_shapes(input.shape, product.shape))
     return _added(_scaled(input, beta) if beta else _zeros(input), product, a.shape[-1])
 
 

@@ -12,6 +12,7 @@ from ..primitives.contraction import adjoint, matrix_product
 from ..primitives.movement import reshape
 from ..primitives.reductions import mean_over, sum_over
 from ..promotion import result_type, to_inexact
+from ..readings import without_derivatives
 from ..rules import NOT_FLOATING, NOT_INTEGRAL, WRONG_RANK, WRONG_SHAPE, Cause, require
 from ..tensor import Tensor, full
 from .clamps import clamp_min
@@ -91,4 +92,7 @@ def corrcoef(input: Tensor) -> Tensor:
         return cov(input)
     deviations = subtract(x, mean_over(x, [1]))
     directions = divide(deviations, cast(row_norm(deviations, 2), x.dtype))
-    return _squeezed(matrix_product(directions, adjoint(directions)))
+    y = matrix_product(directions, adjoint(directions))
+    if np.count_nonzero(np.abs(y.values) + y.bounds >= 1) > x.shape[0]:
+        without_derivatives("second")  # Off the diagonal, clipping has a kink there.
+    return _squeezed(y)

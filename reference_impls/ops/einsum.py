@@ -156,6 +156,8 @@ def tensordot(a: Tensor, b: Tensor, dims: int | Sequence[Sequence[int]] | Tensor
     check_factors(a, b)
     given = dims
     if isinstance(given, Tensor):
+        if given.size != 1 and given.ndim != 2:
+            raise Unspecified("the docs have one number, or two lists")
         given = indices_in(given).item() if given.size == 1 else indices_in(given).tolist()
     if isinstance(given, int):
         require(0 <= given <= min(a.ndim, b.ndim), BAD_DIMS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...protocol.dtypes import DType, bool_, int64, uint8
 from ..primitives.arithmetic import divide
-from ..primitives.casts import as_pairs, cast, holds
+from ..primitives.casts import as_pairs, cast
 from ..primitives.indexing import places_of, take
 from ..primitives.log_sums import log_sum_exp
 from ..primitives.movement import reshape
@@ -29,13 +29,13 @@ NOT_EXPANDABLE = WRONG_SHAPE._replace(description="the size does not broadcast t
 def accumulated(op: Callable[[Tensor], Tensor], x: Tensor, dtype: DType | None) -> Tensor:
     """op(x) in `dtype`, which by default is int64 for bools and integers.
 
-    Derivatives may be computed in x's own dtype, unless that is the wider one.
+    Derivatives may be computed in x's own dtype, where that is the coarser one.
     """
     dtype = dtype or (x.dtype if x.dtype.inexact else int64)
     if dtype is bool_ or (x.dtype.inexact and not dtype.inexact):
         raise Unspecified("only the conversion ops convert to bool, or from floats to integers")
     y = op(cast(x, dtype, may_stay_wide=True))
-    if not x.serial or holds(x.dtype, dtype):
+    if not x.serial or x.dtype.roundoff <= dtype.roundoff:
         return y
     return y.detached().derived((cast(op(x), y.dtype),), (lambda g, *_: g,))
 

@@ -103,6 +103,8 @@ def diff(
     """Bools differ or do not. With n = 0 nothing is joined to the input."""
     require(input.ndim, WRONG_RANK)
     require(n >= 0, NEGATIVE_ORDER)
+    if n == 0 and not -input.ndim <= dim < input.ndim:
+        raise Unspecified("with no difference to take, PyTorch does not look at dim")
     axis, parts = axis_of(dim, input.ndim), [x for x in (prepend, input, append) if x]
     require(all(x.ndim == input.ndim for x in parts), WRONG_RANK)
     require(len({resized(x.shape, axis, 0) for x in parts}) == 1, WRONG_SHAPE)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...protocol.dtypes import bool_, int32, int64
+from ...protocol.dtypes import bool_, float32, int32, int64
 from ..primitives.casts import cast
 from ..primitives.indexing import gather, index_tensor, indices_in
 from ..primitives.movement import reshape
@@ -105,6 +105,8 @@ def isin(
 ) -> Tensor:
     """A NaN equals nothing."""
     x, tests = _comparable(elements, test_elements)
+    if x.dtype.is_half and not isinstance(elements, Tensor) and alternative():
+        x, tests = scalar_tensor(elements, float32), cast(tests, float32)  # It may stay wide.
     if bool_ in (result_type(elements), result_type(test_elements)):
         raise Unspecified("PyTorch has no kernel for bools")
     if assume_unique and any(_distinct(y, None, sorts=True)[0].size < y.size for y in (x, tests)):

@@ -12,10 +12,20 @@ from ..primitives import bessel, gaussian, incomplete_gamma, special
 from ..primitives.arithmetic import absolute, add, approximate, divide, multiply, negate, subtract
 from ..primitives.casts import as_saved, cast
 from ..primitives.exponentials import exp, log, log1p
+from ..primitives.kinks import kinked
 from ..primitives.maps import Unary
 from ..primitives.movement import concatenate, insert_axis, reshape
 from ..primitives.reductions import sum_over
-from ..primitives.selection import equal, less, maximum, minimum, negation, unknown_where, where
+from ..primitives.selection import (
+    at_most,
+    equal,
+    less,
+    maximum,
+    minimum,
+    negation,
+    unknown_where,
+    where,
+)
 from ..primitives.trigonometry import sin
 from ..promotion import Scalar, operands_in, result_type, to_inexact
 from ..readings import allow_refusal
@@ -173,7 +183,8 @@ def spherical_bessel_j0(x: Tensor) -> Tensor:
 
 def _times_logarithm(logarithm: Unary, offset: float) -> Reference:
     """x log(offset + y), which is 0 where x is, unless y is NaN."""
-    rules = (
+    rules = kinked(
+        lambda _, x, y: at_most(y, -offset),
         lambda g, _, x, y: multiply(g, logarithm(y)),
         lambda g, _, x, y: divide(multiply(g, x), add(y, offset) if offset else y),
     )

@@ -17,11 +17,12 @@ from ..kernels.devices import COMPLEX, library
 from ..kernels.errors import UNKNOWN
 from ..kernels.matrices import accumulate
 from ..readings import FLUSH, HEADROOM, HUGE, INNER, TINY, WORST, current
-from ..tensor import ELEMENTS, EXACT, Tensor
+from ..tensor import ELEMENTS, EXACT, Tensor, bounds_of
 from .casts import cast
 from .complexes import real_part
 from .contraction import adjoint
 from .movement import insert_axis
+from .rows import with_bounds
 from .selection import where
 
 Stack = Any
@@ -116,6 +117,12 @@ def result(
     flat = (values if dtype.is_complex else values.real).astype(ELEMENTS[dtype], "C").ravel()
     known = known & (bounds < UNKNOWN) & within_range(dtype, np.abs(values))
     return Tensor(dtype, values.shape, flat, np.where(known, bounds, UNKNOWN).ravel())
+
+
+def normwise(x: Tensor) -> Tensor:
+    """For a gradient whose formulas differ in which elements come out as exact zeros."""
+    floor = np.broadcast_to(roundoff(x.dtype) * largest(np.abs(stack_of(x))), x.shape).ravel()
+    return with_bounds(x, bounds_of(x) + np.where(floor == floor, floor, UNKNOWN))
 
 
 def integers_between(dtype: DType, least: np.ndarray, most: np.ndarray) -> Tensor:

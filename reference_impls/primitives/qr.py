@@ -28,6 +28,7 @@ from .matrices import (
     mirrored,
     noise,
     norms,
+    normwise,
     product,
     stack_of,
 )
@@ -66,7 +67,8 @@ def qr(a: Tensor, offered: Sequence[Tensor] | None, width: int) -> list[Tensor]:
         skew = subtract(hermitian(inner, True), inner)
         return add(matrix_product(q, g), through_square(matrix_product(q, skew)))
 
-    return [q.derived((a,), (of_q,)), r.derived((a,), (of_r,))]
+    source = a.detached().derived((a,), (lambda g, *_: normwise(g),))
+    return [q.derived((source,), (of_q,)), r.derived((source,), (of_r,))]
 
 
 def r_of_qr(a: Tensor, offered: Tensor | None) -> Tensor:

@@ -44,9 +44,10 @@ def test_trigamma_is_finite_at_its_poles():
     assert torch.polygamma(1, double(-3)).isfinite() and special.zeta(2, double(-3)).isinf()
 
 
-@fault(f"{POLYGAMMA} special.zeta", "value", when=r"not finite")
+@fault(f"{POLYGAMMA} special.zeta", "value", when=r"not finite|wrong: 0,")
 def test_zeta_is_nan_where_it_vanishes():
-    """Where every term of zeta underflows or is 0, it may give NaN and not 0."""
+    """Where every term of zeta underflows or is 0, it may give NaN, or 0 for a sum that is not."""
+    assert special.zeta(double(1.5), 1e308) == 0 < special.zeta(double(1.5), 1e200)
     assert torch.polygamma(2, double(math.inf)).isnan()
     assert special.zeta(double(1e20), 2).isnan() and special.zeta(double(1e4), 2) == 0
 
