@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CONDA ?= micromamba
+SCORED ?= clamp*,digamma,*softmax,*dist*,*ctc_loss,std,var,*stack
 BIN := .venv/bin
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
@@ -38,7 +39,7 @@ benchmark: .venv/installed-dev
 # Each run exits 1, as no framework matches PyTorch in all.
 scoreboard: .venv/installed-dev .venv-oneflow/installed
 	for backend in torch paddle jax numpy 'oneflow --python .venv-oneflow/bin/python'; do \
-	  $(BIN)/opparity run $$backend --out opparity-scoreboard/$${backend%% *}; \
+	  $(BIN)/opparity run $$backend --ops '$(SCORED)' --out opparity-scoreboard/$${backend%% *}; \
 	  test $$? -le 1 || exit 2; \
 	done
 	$(BIN)/opparity report opparity-scoreboard/*/

@@ -12,13 +12,16 @@ import time
 from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("opparity")
+SOME = "clamp*,digamma,*softmax,*dist*,std,var,*stack"
+WHOLE = "run torch"
 RUNS = (
-    "run torch",
-    "run torch --jobs 1",
-    "run numpy",
+    f"run torch --ops {SOME}",
+    f"run torch --ops {SOME} --jobs 1",
+    f"run numpy --ops {SOME}",
     "run torch --ops digamma --dtypes float32",
     "run torch --ops digamma --dtypes float32 --cases 10000",
     "--help",
+    WHOLE,
 )
 
 
@@ -39,37 +42,41 @@ def start(arguments: str, folder: str, cache: str = "") -> subprocess.Popen[byte
     return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
 
 
-def seconds(arguments: str, folder: str, cache: str) -> float:
+def seconds(arguments: str, folder: str, cache: str = "") -> float:
     started = time.perf_counter()
     if start(arguments, folder, cache).wait() > 1:
         sys.exit(f"opparity {arguments} failed")
     return time.perf_counter() - started
 
 
-def peak_megabytes(arguments: str, folder: str, cache: str) -> float:
-    """In a run of its own, as watching takes time from it."""
-    process, peak = start(arguments, folder, cache), 0.0
+def watched(arguments: str, folder: str) -> tuple[float, float]:
+    """Seconds, and peak megabytes. Watching takes time, and so is seldom done on the long run."""
+    started, process, peak = time.perf_counter(), start(arguments, folder), 0.0
     while process.poll() is None:
         peak = max(peak, resident_megabytes(process.pid))
-        time.sleep(0.1)
-    return peak
+        time.sleep(1 if arguments == WHOLE else 0.1)
+    return time.perf_counter() - started, peak
+
+
+def row(arguments: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        taken, peak = watched(arguments, folder)
+        if arguments != WHOLE:
+            taken = statistics.median(seconds(arguments, folder) for _ in range(3))
+        if not (stored := Path(folder, "opparity-run/run.json")).exists():
+            return f"{taken:.1f} | | | |"
+        run = json.loads(stored.read_text())
+    counts = f"{run['cases']:,} | {run['checks']:,} | {run['cases'] / taken:,.0f}"
+    return f"{taken:.1f} | {counts} | {peak:,.0f}"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
-        print(f"First run, compiling the kernels: {seconds(RUNS[0], cache, cache):.1f} s\n")
-        print("| `opparity ...` | seconds | cases | checks | cases a second | peak MB |")
-        print("|---" * 6 + "|")
-        for arguments in RUNS:
-            with tempfile.TemporaryDirectory() as folder:
-                median = statistics.median(seconds(arguments, folder, cache) for _ in range(3))
-                counts = "| | |"
-                if (stored := Path(folder, "opparity-run/run.json")).exists():
-                    run = json.loads(stored.read_text())
-                    peak = peak_megabytes(arguments, folder, cache)
-                    counts = f"{run['cases']:,} | {run['checks']:,} | "
-                    counts += f"{run['cases'] / median:,.0f} | {peak:,.0f}"
-                print(f"| `{arguments}` | {median:.1f} | {counts} |", flush=True)
+        print(f"With no kernel compiled, the first takes {seconds(RUNS[0], cache, cache):.1f} s.\n")
+    print("| `opparity ...` | seconds | cases | checks | cases a second | peak MB |")
+    print("|---" * 6 + "|")
+    for arguments in RUNS:
+        print(f"| `{arguments}` | {row(arguments)} |", flush=True)
 
 
 if __name__ == "__main__":

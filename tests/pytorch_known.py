@@ -15,6 +15,7 @@ from opparity.cases.catalogue import OPS
 from opparity.harness.backend import WorkerBackend
 from opparity.harness.causes.symptoms import passes
 from opparity.harness.causes.triggers import common, from_words, in_words
+from opparity.harness.example import message_of
 from opparity.harness.execution import Executor
 from opparity.harness.known.accepting import accept
 from opparity.harness.known.entries import WorstError, read_known
@@ -42,7 +43,7 @@ def failure_of(entry, executor):
 def text_of(entry, failure):
     """What the `when` of a fault is searched in."""
     example = [entry.example.form, *entry.example.arguments] if entry.example else []
-    message = failure.fault.message if failure else ""
+    message = message_of(failure)[0] if failure else ""
     return " | ".join([entry.symptom, message, *entry.trigger, *example, " ".join(entry.dtypes)])
 
 
@@ -64,8 +65,9 @@ def contradicts_itself(failure, executor):
 
 
 def reason_for(entry, executor):
-    if SEVERITIES[entry.kind] == "gap":
-        return NO_KERNEL
+    """It is worked out anew, as `accept` lets one entry inherit another's."""
+    if SEVERITIES[entry.kind] != "error":
+        return NO_KERNEL if SEVERITIES[entry.kind] == "gap" else entry.reason
     failure = failure_of(entry, executor)
     is_flaky = entry.kind in ("crash", "state")  # A corrupted heap fails by chance.
     if entry.example and not (failure or is_flaky):
@@ -78,9 +80,11 @@ def reason_for(entry, executor):
 def with_runs(contents, folders):
     """New warnings stay out: they fail no run, and there are a thousand."""
     for folder in folders:
-        run = RunFolder.open(folder).load()
+        run, listed = RunFolder.open(folder).load(), {entry.id for entry in contents.finding}
         for cell in run.cells:
-            cell.findings = [f for f in cell.findings if f.known or f.severity != "warning"]
+            cell.findings = [
+                f for f in cell.findings if f.cause in listed or f.severity != "warning"
+            ]
         contents = accept(run, contents, "").contents
     return contents
 
@@ -126,7 +130,7 @@ if __name__ == "__main__":
     with closing(WorkerBackend(Settings("torch"))) as backend:
         executor = Executor(backend, DEFAULT_TIMEOUT)
         for entry in contents.finding:
-            if reason := entry.reason or reason_for(entry, executor):
+            if reason := reason_for(entry, executor):
                 entries.append(without_sizes_of_chance(replace(entry, reason=reason)))
             else:
                 print("left out:", entry.id, re.sub(r"\s+", " ", text_of(entry, None))[:400])

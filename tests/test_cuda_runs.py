@@ -78,6 +78,7 @@ def test_a_device_side_assert_is_a_crash_and_the_worker_is_replaced(monkeypatch)
         assert worker.perform([[fine]], 60.0) == [before] and before.outputs
 
 
+@pytest.mark.slow
 def test_a_sweep_stays_on_the_gpu_or_says_that_it_does_not(tmp_path):
     backend, variables = on_gpu("swept_bugs")
     sweep = ["sweep", *backend, "--ops", "digamma", "--dtypes", "bfloat16"]

@@ -81,6 +81,7 @@ def test_inductor_wraps_a_limit_outside_the_dtype(tmp_path):
     assert opparity("replay", "opparity-run", cwd=tmp_path).returncode == 1
 
 
+@pytest.mark.slow
 def test_a_bug_that_needs_unknown_dimensions(tmp_path):
     (tmp_path / "mine.py").write_text(MODULE)
     findings = findings_of(*DIGAMMA, cwd=tmp_path, PLANT="unknown")

@@ -98,9 +98,11 @@ def test_pytorch_passes_with_its_distributed_tensors(tmp_path):
     ("plant", "kind", "words"),
     [
         ("never_strict", "accepted", "a key is missing"),
-        ("skips_wrong_shapes", "accepted", "a shape is wrong"),
-        ("names_no_key", "message", "does not name the cause"),
-        ("swaps_the_report", "raised", "wrong keys are reported"),
+        pytest.param("skips_wrong_shapes", "accepted", "a shape is wrong", marks=pytest.mark.slow),
+        pytest.param("names_no_key", "message", "does not name the cause", marks=pytest.mark.slow),
+        pytest.param(
+            "swaps_the_report", "raised", "wrong keys are reported", marks=pytest.mark.slow
+        ),
         ("loads_no_buffers", "value", ""),
         ("borrows_the_tensors", "alias", "shares memory"),
     ],

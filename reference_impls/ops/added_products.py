@@ -9,9 +9,11 @@ import numpy as np
 from ...protocol.dtypes import DType, bool_, float32
 from ..primitives.arithmetic import add, approximate, multiply
 from ..primitives.contraction import adjoint, matrix_product, roundoff_of_sum, transposed
+from ..primitives.matrices import mask_of
 from ..primitives.movement import broadcast_to, drop_axes, insert_axis, permute, reshape
+from ..primitives.selection import unknown_where
 from ..promotion import AnyScalar, fits, operands_in, result_type, scalar_tensor
-from ..readings import allow_refusal, alternative
+from ..readings import HUGE, allow_refusal, alternative, current
 from ..rules import (
     TYPES,
     WRONG_RANK,
@@ -66,7 +68,10 @@ def _scaled_product(a: Tensor, b: Tensor, alpha: AnyScalar) -> Tensor:
     if alternative():
         # With alpha = 0, BLAS does not read the factors.
         a, b = (_scaled(a, alpha), b) if alpha else (_zeros(a), _zeros(b))
-        return matrix_product(a, b)
+        # It may scale either factor.
+        overflows = np.abs(b.values * float(abs(alpha))) > current.get().roundings[b.dtype][HUGE]
+        overflows &= np.isfinite(b.values)
+        return matrix_product(a, unknown_where(mask_of(overflows.reshape(b.shape)), b))
     rules = (
         lambda g, *_: _scaled(matrix_product(g, adjoint(b)), alpha.conjugate()),
         lambda g, *_: _scaled(matrix_product(adjoint(a), g), alpha.conjugate()),

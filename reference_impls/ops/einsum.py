@@ -12,6 +12,7 @@ from ..primitives.contraction import matrix_product
 from ..primitives.indexing import indices_in, places_of, take
 from ..primitives.movement import drop_axes, permute, reshape
 from ..primitives.reductions import sum_over
+from ..primitives.rows import with_either_zero
 from ..readings import alternative
 from ..rules import (
     NOT_BROADCASTABLE,
@@ -114,7 +115,8 @@ def contraction(tensors: Sequence[Tensor], terms: Sequence[str], output: str) ->
     result, *rest = factors[::-1] if len(factors) > 2 and alternative() else factors
     for k, factor in enumerate(rest):
         result = _product(result, factor, output + "".join(f.labels for f in rest[k + 1 :]))
-    return result.summed(output).arranged(*output)
+    y = result.summed(output).arranged(*output)
+    return with_either_zero(y) if set("".join(terms)) - set(output) else y
 
 
 def _has_own_sum(factors: Sequence[_Factor], output: str) -> bool:

@@ -16,7 +16,7 @@ from ..primitives.matrices import integers_between, triangle, with_diagonal
 from ..primitives.movement import broadcast_to, drop_axes, insert_axis, permute, reshape
 from ..primitives.selection import less, where
 from ..primitives.solves import elimination, has_zero_line, inverse, solve, solve_triangle
-from ..readings import allow_refusal, without_derivatives
+from ..readings import allow_refusal, alternative, without_derivatives
 from ..rules import (
     NOT_INEXACT,
     SIZES,
@@ -169,4 +169,4 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
     for place, bit in enumerate(reversed(f"{abs(n):b}")):
         square = matrix_product(square, square) if place else square
         factors += [square] * int(bit)
-    return reduce(matrix_product, factors)
+    return reduce(matrix_product, factors[::-1] if len(factors) > 1 and alternative() else factors)

@@ -43,7 +43,8 @@ def _continued_fraction(a: float, x: float) -> tuple[float, int]:
 def _incomplete(a: float, ea: float, x: float, ex: float, is_upper: bool, r: Rounding) -> Number:
     is_all, is_none = a == 0.0 or x == math.inf, x == 0.0 or a == math.inf
     if a != a or x != x:  # On an edge, the other operand makes no difference.
-        return certain(math.nan, UNKNOWN if is_all or is_none else ea + ex)
+        on_edge = is_all or is_none or ex >= abs(x) or ea >= abs(a)
+        return certain(math.nan, UNKNOWN if on_edge else ea + ex)
     if (ea > 0.0 and not ea < abs(a)) or (ex > 0.0 and not ex < abs(x)):
         return math.nan, UNKNOWN
     if a < 0.0 or x < 0.0 or (is_all and is_none):

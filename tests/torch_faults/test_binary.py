@@ -40,7 +40,11 @@ def test_remainders_are_nan_where_the_quotient_overflows():
     assert torch.fmod(a, b).isnan().all() and torch.fmod(a[0], b[0]).isfinite()
 
 
-@fault("pow float_power __rpow__", "value gradient", when=r"not finite.*complex")
+@fault(
+    "pow float_power __rpow__",
+    "value gradient",
+    when=r"not finite: nan\+nanj.*(\[-?0(\.0)?[],]|= -?0\b|False)",
+)
 def test_complex_zero_to_the_zeroth_is_nan():
     """0 ** 0 is NaN for complex tensors, though 1 for real ones or with a number as exponent."""
     zero = torch.zeros(1, dtype=torch.complex64)
@@ -67,11 +71,12 @@ def test_pow_has_an_asymmetric_hessian_at_a_zero_exponent():
     assert (hessian[0][1], hessian[1][0]) == (0, 0.5)
 
 
-@fault("pow __rpow__", "gradient", when=r"tangent.*complex")
+@fault("pow __rpow__", "gradient", when=r"tangent.*j, not")
 def test_a_real_base_loses_the_imaginary_tangent():
-    """With a real base and a complex exponent, the tangent loses its imaginary part."""
-    x, power = torch.tensor([1.5]), lambda x: x ** torch.tensor([1 + 1j])
-    assert jvp(power, (x,), (x,))[1].imag == 0 != jvp(power, (x + 0j,), (x + 0j,))[1].imag
+    """Beside a complex operand, the tangent from a real one loses its imaginary part."""
+    x = torch.tensor([1.5])
+    for power in (lambda x: x ** torch.tensor([1 + 1j]), lambda x: (1 + 1j) ** x):
+        assert jvp(power, (x,), (x,))[1].imag == 0 != jvp(power, (x + 0j,), (x + 0j,))[1].imag
 
 
 @fault("pow __rpow__ atan2 logaddexp logaddexp2", "raised", when=r"bool tensor")

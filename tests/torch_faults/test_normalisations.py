@@ -100,7 +100,7 @@ def test_instance_norm_misreads_a_channels_last_upstream_gradient():
     assert not torch.equal(slope, upstream.sum((0, 2, 3)))
 
 
-@fault("renorm", "gradient", when=r"second derivative is not finite")
+@fault("renorm", "gradient", when=r"second derivative is not finite.*\[0\.0")
 def test_renorm_has_no_second_derivative_at_a_row_of_zeros():
     """It is the identity there, but a masked 0 / 0 reaches the gradient of the gradient."""
     x, upstream = leaf([[0.0]]), leaf([[1.0]])

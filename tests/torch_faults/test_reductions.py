@@ -91,7 +91,7 @@ def test_the_trapezoid_rule_of_nothing_is_not_promoted():
     assert torch.trapezoid(torch.ones(0, dtype=torch.int8)).dtype is torch.int8
 
 
-@fault(RULES, "value", when="not finite")
+@fault(RULES, "value", when=r"not finite.*inf[],]")
 def test_the_trapezoid_rule_subtracts_its_ends():
     """With `dx` it sums all values and subtracts half of the ends, so an infinite end gives NaN."""
     y = torch.tensor([math.inf, 1.0])

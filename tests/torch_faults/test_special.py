@@ -62,14 +62,14 @@ def test_gradients_compute_in_the_narrower_operands_dtype():
         assert error(narrow, wide.item()) > 1e-10
 
 
-@fault("igamma igammac", "value", when=r"is wrong.*float64")
+@fault("igamma igammac", "value", when=r"is wrong: \d(?!.*e-\d+\],).*float64\(")
 def test_igamma_has_nine_digits_for_large_alike_operands():
     """In float64, its asymptotic series for a > 20 and x near a has only nine digits."""
     exact = mpmath.gammainc(25, 0, 25, regularized=True)
     assert 1e-10 < error(torch.igamma(double(25), double(25)), exact) < 1e-8
 
 
-@fault("igammac", "value", when=r"is wrong.*below 0\.1")
+@fault("igammac", "value", when=r"is wrong.*(below 0\.1|input = \w+\(\[[\d.]+e-)")
 def test_igammac_cancels_for_a_small_first_operand():
     """For a small a and x up to 1.1 it rounds 1 + a, and the result loses most of its digits."""
     a, x = torch.tensor(2e-9), torch.tensor(1.001)

@@ -153,3 +153,10 @@ def test_channels_last_max_pool3d_points_outside_a_window_of_lowest_values():
     """If nothing in a window exceeds the lowest value, its index leaves out the window's depth."""
     x = torch.tensor([1.5, -math.inf]).as_strided((1, 1, 2, 1, 1), (2, 1, 1, 1, 1))
     assert F.max_pool3d(x, 1, return_indices=True)[1].ravel().tolist() == [0, 0]
+
+
+@fault(CONVOLUTIONS, "value gradient", when=r"not finite.*complex\d+\(\[[^]]*e\+30?8")
+def test_complex_convolutions_add_the_parts_of_an_operand():
+    """They save a product by adding real and imaginary parts. Padding meets that sum's overflow."""
+    x, weight = torch.ones(1, 1, 1) + 0j, torch.tensor([[[3e38 + 3e38j, 1, 0]]])
+    assert F.conv1d(x, weight, padding=1).isnan().all()
