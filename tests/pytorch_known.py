@@ -68,8 +68,8 @@ def reason_for(entry, executor):
     """It is worked out anew, as `accept` lets one entry inherit another's."""
     if SEVERITIES[entry.kind] != "error":
         return NO_KERNEL if SEVERITIES[entry.kind] == "gap" else entry.reason
-    failure = failure_of(entry, executor)
-    is_flaky = entry.kind in ("crash", "state")  # A corrupted heap fails by chance.
+    is_flaky = entry.kind in ("crash", "state", "timeout")  # A corrupted heap fails by chance.
+    failure = None if entry.kind == "timeout" else failure_of(entry, executor)
     if entry.example and not (failure or is_flaky):
         return ""
     if fault := fault_behind(entry.op, entry.kind, text_of(entry, failure)):

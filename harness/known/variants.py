@@ -12,7 +12,7 @@ from ..causes.triggers import Trigger, code_paths, holds
 
 MARGIN = 100
 """How much worse than an entry's worst error another sample's may be."""
-_WRONG_NUMBERS = {"value", "gradient", "crash", "state", "precision", "range"}
+_WRONG_NUMBERS = {"value", "gradient", "crash", "timeout", "state", "precision", "range"}
 """One fault, such as a stray read, can show as any of these."""
 
 
