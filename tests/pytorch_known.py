@@ -64,17 +64,32 @@ def contradicts_itself(failure, executor):
     return bool(trial) and passes(verdict_of(trial, executor))
 
 
-def reason_for(entry, executor):
-    """It is worked out anew, as `accept` lets one entry inherit another's."""
+def with_evidence(entry, executor):
+    """None if it has none. A reason is worked out anew, as `accept` lets entries inherit them."""
     if SEVERITIES[entry.kind] != "error":
-        return NO_KERNEL if SEVERITIES[entry.kind] == "gap" else entry.reason
-    is_flaky = entry.kind in ("crash", "state", "timeout")  # A corrupted heap fails by chance.
+        return replace(entry, reason=NO_KERNEL) if SEVERITIES[entry.kind] == "gap" else entry
+    if entry.reason and not entry.example:
+        return entry
     failure = None if entry.kind == "timeout" else failure_of(entry, executor)
-    if entry.example and not (failure or is_flaky):
-        return ""
-    if fault := fault_behind(entry.op, entry.kind, text_of(entry, failure)):
-        return f"{fault.reason} Evidence: {fault.test}."
-    return CONTRADICTION if failure and contradicts_itself(failure, executor) else ""
+    text = text_of(entry, failure)
+    is_of_the_heap = entry.kind in ("state", "timeout") or (
+        entry.kind == "crash" and (not failure or "SIGABRT" in text)
+    )
+    if entry.example and not (failure or is_of_the_heap):
+        return None
+    if fault := fault_behind(entry.op, entry.kind, text):
+        entry = replace(entry, reason=f"{fault.reason} Evidence: {fault.test}.")
+    elif failure and contradicts_itself(failure, executor):
+        entry = replace(entry, reason=CONTRADICTION)
+    else:
+        return None
+    if is_of_the_heap:  # Its example would pass by chance, and the entry then seem to be fixed.
+        return replace(entry, example=None)
+    if entry.example and entry.worst_error and re.search("memory|misreads", entry.reason):
+        # What a stray read gives can be the same twice, and yet be any number the next time.
+        example = replace(entry.example, error={})
+        return replace(entry, example=example, worst_error=WorstError(relative=1.0))
+    return entry
 
 
 def with_runs(contents, folders):
@@ -87,14 +102,6 @@ def with_runs(contents, folders):
             ]
         contents = accept(run, contents, "").contents
     return contents
-
-
-def without_sizes_of_chance(entry):
-    """What a stray read gives can be the same twice, and yet be any number the next time."""
-    if not (entry.example and re.search("memory|misreads", entry.reason) and entry.worst_error):
-        return entry
-    example = replace(entry.example, error={})
-    return replace(entry, example=example, worst_error=WorstError(relative=1.0))
 
 
 def widened(entries):
@@ -130,8 +137,8 @@ if __name__ == "__main__":
     with closing(WorkerBackend(Settings("torch"))) as backend:
         executor = Executor(backend, DEFAULT_TIMEOUT)
         for entry in contents.finding:
-            if reason := reason_for(entry, executor):
-                entries.append(without_sizes_of_chance(replace(entry, reason=reason)))
+            if kept := with_evidence(entry, executor):
+                entries.append(kept)
             else:
                 print("left out:", entry.id, re.sub(r"\s+", " ", text_of(entry, None))[:400])
     entries = sorted(widened(entries), key=lambda entry: entry.id)

@@ -54,7 +54,7 @@ def test_an_error_has_its_evidence(entry, executor):
         assert any(f.test == named[1] and entry.op in f.ops for f in all_faults())
     else:
         assert entry.reason == CONTRADICTION
-    if entry.example and entry.kind not in ("crash", "state", "timeout"):
+    if entry.example:
         failure = failure_of(entry, executor)
         if failure is None:
             pytest.skip("the example takes another processor's kernels, or other stray memory")
