@@ -14,8 +14,8 @@ _BITS: dict[str, Any] = {
     "invalid": FLOATS + COMPLEXES,
     "derivatives": 0,
 }
-_WHOLE = _BITS | {"dtypes": INTEGERS}
-_SYMBOLS: dict[str, Any] = {"and": "&", "or": "|", "xor": "^"}
+_WHOLE: dict[str, Any] = _BITS | {"dtypes": INTEGERS}
+_SYMBOLS = {"and": "&", "or": "|", "xor": "^"}
 
 
 def _bitwise(name: str, symbol: str) -> Op:

@@ -33,7 +33,7 @@ from ..rules import (
     require,
 )
 from ..tensor import EXACT, Tensor
-from .registry import Reference, reference
+from .registry import reference
 
 BAD_APPROXIMATION = Cause("approximate is neither 'none' nor 'tanh'", r"approximate|tanh")
 ODD_LENGTH = Cause("the dim to halve has no even length", rf"{SIZES}|even")
@@ -150,7 +150,7 @@ def _as_float(x: Tensor, dtype: DType | None) -> Tensor:
     return cast(x, dtype or x.dtype)
 
 
-def _along_dim(of_rows: Callable[[Tensor, Tensor], Tensor]) -> Reference:
+def _along_dim(of_rows: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
     """An op from `of_rows(x, x - max(x))`, which works along the last axis."""
 
     def op(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:

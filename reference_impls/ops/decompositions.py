@@ -124,7 +124,7 @@ def lu_factor_ex(
     both = extend(upper, A.ndim - 2, 0, m - k, 0), extend(lower, A.ndim - 1, 0, n - k, 0)
     sound = (diagonal_of(stack_of(upper)) != 0).cumprod(-1).sum((-2, -1))
     info = Tensor(int32, sound.shape, ((sound < k) * (sound + 1)).ravel())
-    is_lost = np.isinf(p.bounds).reshape(p.shape).any((-2, -1))
+    is_lost = np.asarray(np.isinf(p.bounds).reshape(p.shape).any((-2, -1)))
     pivots = index_tensor(swaps_of(stack_of(p), k) + 1, int32)
     return [
         where(triangle_mask(A, True), *both),
