@@ -36,6 +36,7 @@ def host(target: dict[str, Any], notices: Connection, requests: int, replies: in
     with suppress(OSError):  # Should the machine run out of memory, Linux kills this first.
         Path("/proc/self/oom_score_adj").write_text("1000")
     notices.send(("loading", os.getpid()))
+    gc.disable()  # Importing a framework makes little garbage, and many objects to walk.
     try:
         driver = Driver(load_adapter(**target))
         notices.send(("loaded", driver.description()))
@@ -45,6 +46,7 @@ def host(target: dict[str, Any], notices: Connection, requests: int, replies: in
     # Keeps the collector from walking, and so copying, the framework's objects in every fork.
     gc.freeze()
     gc.set_threshold(20_000)
+    gc.enable()
     keep_freed_memory()
     # Importing a framework takes seconds and forking takes milliseconds, so fresh workers are forks
     # of this one. That is only safe while there is a single thread and no device context.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -73,6 +74,7 @@ app.command()(backend_commands.new_backend)
 def main() -> None:
     # Nothing here uses BLAS, whose idle threads would only slow the start and the forks.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # Imports make many objects, and none is garbage.
     try:
         raise_on_stops()
         app()
