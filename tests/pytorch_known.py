@@ -133,11 +133,15 @@ def widened(entries):
 
 if __name__ == "__main__":
     np.seterr(all="ignore")
-    contents, entries = with_runs(read_known(PATH).contents, map(ROOT.joinpath, sys.argv[1:])), []
+    old = read_known(PATH).contents
+    contents, entries = with_runs(old, map(ROOT.joinpath, sys.argv[1:])), []
+    before = {entry.id: entry for entry in old.finding}
     with closing(WorkerBackend(Settings("torch"))) as backend:
         executor = Executor(backend, DEFAULT_TIMEOUT)
         for entry in contents.finding:
-            if kept := with_evidence(entry, executor):
+            # A run may have given an entry an example that has no evidence.
+            versions = filter(None, (entry, before.get(entry.id)))
+            if kept := next(filter(None, (with_evidence(e, executor) for e in versions)), None):
                 entries.append(kept)
             else:
                 print("left out:", entry.id, re.sub(r"\s+", " ", text_of(entry, None))[:400])

@@ -52,10 +52,10 @@ def _incomplete(a: float, ea: float, x: float, ex: float, is_upper: bool, r: Rou
     if is_all or is_none:
         return 1.0 if is_all != is_upper else 0.0, 0.0
     # Each is a factor times x^a e^-x / gamma(a), whose logarithm is a sum of terms that cancel.
-    by_series = x < a + 1.0
+    by_series = x <= a + 1.0
     power, gamma = a * math.log(x), math.lgamma(a + 1.0 if by_series else a)
     logarithm, cancelled = power - x - gamma, abs(power) + x + abs(gamma)
-    if not is_upper:  # Libraries may take the series anyway, and divide by gamma(a) and then by a.
+    if by_series and not is_upper:  # Libraries divide by gamma(a), and then by a.
         cancelled += abs(math.log(a))
     drift = (ea / a + ex / x) * (cancelled + a + 2.0)
     if not cancelled <= r[HUGE]:
