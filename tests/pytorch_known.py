@@ -83,7 +83,8 @@ def with_evidence(entry, executor):
         entry = replace(entry, reason=CONTRADICTION)
     else:
         return None
-    if is_of_the_heap:  # Its example would pass by chance, and the entry then seem to be fixed.
+    # Such an example would pass by chance, and the entry then seem to be fixed.
+    if is_of_the_heap or re.search("unset variable|whatever was in memory", entry.reason):
         return replace(entry, example=None)
     if entry.example and entry.worst_error and re.search("memory|misreads", entry.reason):
         # What a stray read gives can be the same twice, and yet be any number the next time.

@@ -81,7 +81,7 @@ def test_transposed_convolutions_leave_bad_windows_to_onednn():
         F.conv_transpose1d(torch.ones(2, 1, 1), torch.ones(1, 1, 2), padding=3)
 
 
-@fault("nn.functional.adaptive_avg_pool3d", "value gradient", when=r"wrong.*\|( b?float16)+$")
+@fault("nn.functional.adaptive_avg_pool3d", "value gradient", when=r"wrong.*input = b?float16")
 @fault("nn.functional.interpolate", "value gradient", when=r"wrong.*area.*\|( b?float16)+$")
 def test_adaptive_avg_pool3d_sums_in_half_precision():
     """It adds up a window in the half type, so a long sum stalls. The 2-D pool does not."""
