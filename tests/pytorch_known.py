@@ -140,6 +140,9 @@ if __name__ == "__main__":
     with closing(WorkerBackend(Settings("torch"))) as backend:
         executor = Executor(backend, DEFAULT_TIMEOUT)
         for entry in contents.finding:
+            if SEVERITIES[entry.kind] == "warning":
+                # The tests hold evidence for the example that it has, not for any that a run finds.
+                entry = replace(entry, example=before[entry.id].example)
             # A run may have given an entry an example that has no evidence.
             versions = filter(None, (entry, before.get(entry.id)))
             if kept := next(filter(None, (with_evidence(e, executor) for e in versions)), None):
