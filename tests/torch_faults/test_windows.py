@@ -98,7 +98,11 @@ def test_avg_pool3d_ignores_the_strides_of_out():
     assert memory.ravel().tolist() == [1, 1, 0, 0]
 
 
-@fault(each("max_pool"), "gradient crash state raised timeout", when="dilation|earlier calls")
+@fault(
+    each("max_pool"),
+    "gradient crash state raised timeout",
+    when="^(?!.*memory format).*(dilation|earlier calls)",
+)
 def test_max_pools_index_past_the_input_for_a_window_of_padding():
     """A dilated window that holds only padding gets an index outside the input. The backward pass
     adds its gradient there: to the next channel, or past the end of the buffer."""
