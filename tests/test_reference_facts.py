@@ -16,7 +16,7 @@ from opparity.reference_impls.evaluation import Evaluation
 from opparity.reference_impls.ops import REFERENCES
 from opparity.reference_impls.primitives.casts import cast
 from opparity.reference_impls.promotion import promote_types, result_type
-from opparity.reference_impls.readings import LENIENT, STRICT, Context, current
+from opparity.reference_impls.readings import LENIENT, OVERFLOW, STRICT, Context, current
 from opparity.reference_impls.rules import Refusal
 
 COSINE, PAD = "nn.functional.cosine_similarity", "nn.functional.pad"
@@ -165,3 +165,13 @@ def test_a_half_matrix_product_may_magnify_the_gradient_at_a_zero_distance():
     evaluation = Evaluation(OPS["cdist"].signature, arguments, [x], LENIENT)
     [gradient] = evaluation.gradients([array(np.eye(2), "bfloat16")])
     assert 10 < gradient.bounds[0] < 1000
+
+
+@pytest.mark.parametrize(("upstream", "is_free"), [(1e10, True), (1.0, False)])
+def test_a_gradient_is_free_only_if_it_overflows_with_a_middle_factor(upstream, is_free):
+    x = array([[1e-3]])
+    arguments = {"input1": x, "input2": array([[1e-30]]), "weight": array([[[1e30]]])}
+    signature = OPS["nn.functional.bilinear"].signature
+    evaluation = Evaluation(signature, arguments, [x], OVERFLOW, takes_alternative=True)
+    [gradient] = evaluation.gradients([array([[upstream]])])
+    assert np.isfinite(gradient.bounds).all() != is_free

@@ -7,13 +7,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ...protocol.arrays import dense_strides
 from ..primitives.contraction import matrix_product
 from ..primitives.indexing import indices_in, places_of, take
+from ..primitives.matrices import mask_of
 from ..primitives.movement import drop_axes, permute, reshape
 from ..primitives.reductions import sum_over
 from ..primitives.rows import with_either_zero
-from ..readings import alternative
+from ..primitives.selection import unknown_where
+from ..readings import HUGE, alternative, current
 from ..rules import (
     NOT_BROADCASTABLE,
     REPEATED_AXIS,
@@ -116,7 +120,17 @@ def contraction(tensors: Sequence[Tensor], terms: Sequence[str], output: str) ->
     for k, factor in enumerate(rest):
         result = _product(result, factor, output + "".join(f.labels for f in rest[k + 1 :]))
     y = result.summed(output).arranged(*output)
+    if len(factors) > 2 and y.dtype.inexact and alternative():
+        y = y.detached().derived((y,), (lambda g, *_: _meeting_first(g, factors[1:-1]),))
     return with_either_zero(y) if set("".join(terms)) - set(output) else y
+
+
+def _meeting_first(gradient: Tensor, factors: Sequence[_Factor]) -> Tensor:
+    """A backward pass may start from a factor in the middle, and overflow with it."""
+    sizes = (np.abs(f.x.values[np.isfinite(f.x.values)]) for f in factors)
+    largest = max(float(x.max(initial=0)) for x in sizes)
+    overflows = np.abs(gradient.values) * largest > current.get().roundings[gradient.dtype][HUGE]
+    return unknown_where(mask_of(overflows.reshape(gradient.shape)), gradient)
 
 
 def _has_own_sum(factors: Sequence[_Factor], output: str) -> bool:
