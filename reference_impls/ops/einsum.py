@@ -12,12 +12,11 @@ import numpy as np
 from ...protocol.arrays import dense_strides
 from ..primitives.contraction import matrix_product
 from ..primitives.indexing import indices_in, places_of, take
-from ..primitives.matrices import mask_of
 from ..primitives.movement import drop_axes, permute, reshape
 from ..primitives.reductions import sum_over
 from ..primitives.rows import with_either_zero
-from ..primitives.selection import unknown_where
-from ..readings import HUGE, alternative, current
+from ..primitives.windows import unknown_if_huge
+from ..readings import alternative
 from ..rules import (
     NOT_BROADCASTABLE,
     REPEATED_AXIS,
@@ -128,9 +127,7 @@ def contraction(tensors: Sequence[Tensor], terms: Sequence[str], output: str) ->
 def _meeting_first(gradient: Tensor, factors: Sequence[_Factor]) -> Tensor:
     """A backward pass may start from a factor in the middle, and overflow with it."""
     sizes = (np.abs(f.x.values[np.isfinite(f.x.values)]) for f in factors)
-    largest = max(float(x.max(initial=0)) for x in sizes)
-    overflows = np.abs(gradient.values) * largest > current.get().roundings[gradient.dtype][HUGE]
-    return unknown_where(mask_of(overflows.reshape(gradient.shape)), gradient)
+    return unknown_if_huge(gradient, max(float(x.max(initial=0)) for x in sizes))
 
 
 def _has_own_sum(factors: Sequence[_Factor], output: str) -> bool:

@@ -67,9 +67,9 @@ def not_finite(x: Tensor) -> np.ndarray:
     return ~np.isfinite(on_host(x.values)).reshape(x.shape)
 
 
-def unknown_if_huge(x: Tensor) -> Tensor:
+def unknown_if_huge(x: Tensor, factor: float = 1.0) -> Tensor:
     """For operands that another order of work would make overflow. Infinities are among them."""
-    is_huge = abs(x.values) > current.get().roundings[x.dtype][HUGE]
+    is_huge = abs(x.values) * factor > current.get().roundings[x.dtype][HUGE]
     return unknown_where(Tensor(bool_, x.shape, is_huge), x)
 
 
